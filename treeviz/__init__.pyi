@@ -1,0 +1,33 @@
+from .analysis.explain import explain as explain
+from .analysis.node_stats import node_stats as node_stats
+from .analysis.rules import rules as rules
+from .analysis.splits import splits as splits
+from .analysis.trace import trace as trace
+from .cart.estimators import CartClassifier as CartClassifier
+from .cart.estimators import CartRegressor as CartRegressor
+from .cart.grow import grow as grow
+from .core.ensemble import Ensemble as Ensemble
+from .core.storage import load as load
+from .core.tree import Tree as Tree
+from .readers.entry import read as read
+from .render.code.python import to_python as to_python
+from .render.code.sql import to_sql as to_sql
+from .render.diagram import Diagram as Diagram
+from .render.diagram import draw as draw
+from .render.dot import to_graphviz as to_graphviz
+from .render.plots.complexity import plot_complexity as plot_complexity
+from .render.plots.criteria import plot_criteria as plot_criteria
+from .render.plots.icicle import plot_icicle as plot_icicle
+from .render.plots.importance import plot_importance as plot_importance
+from .render.plots.leaves import plot_leaves as plot_leaves
+from .render.plots.partition import plot_partition as plot_partition
+from .render.plots.splits import plot_splits as plot_splits
+from .render.plots.waterfall import plot_waterfall as plot_waterfall
+from .render.text import to_text as to_text
+from .render.text import to_treelib as to_treelib
+from .render.theme import Theme as Theme
+from .widgets.explorer import Explorer as Explorer
+from .widgets.explorer import explore as explore
+from .widgets.playground import playground as playground
+
+__version__: str

@@ -1,0 +1,1 @@
+"""Numbers about trees. Nothing here draws."""

@@ -1,0 +1,192 @@
+"""One column of the user's data: what kind it is, and its values as float64."""
+
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from treeviz.core.arrays import Floats
+from treeviz.core.numbers import listing
+from treeviz.core.schema import Feature, Kind
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_TEXT_LABELS = 1000
+
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("integer", "floating", "mixed-integer-float", "decimal", "empty"), "number"),
+    **dict.fromkeys(("datetime64", "datetime", "date", "period"), "date"),
+    **dict.fromkeys(("timedelta64", "timedelta"), "duration"),
+    "boolean": "bool",
+}
+_NUMBER = re.compile(r"[-+−(]?[$€£]?\s?[-+−]?[.,]?\d[\d,.'\s]*([eE][-+]?\d+)?\s?[%€)]?")
+_DATE = re.compile(
+    r"(\d{1,4}([-/.])\d{1,2}\2\d{1,4}|\d{1,2}[- ][A-Za-z]{3,9}[- ]\d{2,4}"
+    r"|[A-Za-z]{3,9}\.? \d{1,2}, \d{4})([T ]\d.*)?"
+)
+_BLANKS = frozenset(
+    {"", "?", "-", "--", ".", "na", "n/a", "#n/a", "nan", "null", "none", "missing"}
+)
+
+
+def kind_of(values: "pd.Series") -> Kind:
+    """The kind that a column's values have, whichever dtype holds them."""
+    import pandas as pd
+
+    if values.dtype == object:
+        values = values.dropna()
+    inferred = pd.api.types.infer_dtype(values)
+    if inferred == "complex":
+        raise ValueError("Complex data not supported: split it into real and imaginary columns.")
+    return _KINDS.get(inferred, "category")
+
+
+def describe(values: "pd.Series", name: str, column: str | None) -> Feature:
+    """The feature that a column of training data stands for."""
+    kind = kind_of(values)
+    if kind == "category":
+        return Feature(name, column, kind, categories_of(values, f"Column {name!r}"))
+    return Feature(name, column, kind, time_zone=_time_zone(values) if kind == "date" else None)
+
+
+def categories_of(values: "pd.Series", what: str) -> tuple[Any, ...]:
+    """The labels that occur, in an order that does not depend on the order of the rows."""
+    declared = values.dtype == "category"
+    labels = labels_of(values, what)
+    if not declared:
+        refuse_disguised(labels, what)
+    nearly_unique = len(labels) > max(100, 0.9 * values.count())
+    if nearly_unique or (len(labels) > MAX_TEXT_LABELS and not declared):
+        cure = "" if nearly_unique else ', or keep them all with .astype("category")'
+        raise ValueError(
+            f"{what} has {len(labels):,} different labels in {len(values):,} rows, like an id or "
+            f"free text, which a tree would only memorise. Drop it or group its rare labels{cure}."
+        )
+    if declared and values.cat.ordered:
+        return tuple(values.cat.remove_unused_categories().cat.categories)
+    return tuple(labels)
+
+
+def labels_of(values: "pd.Series", what: str) -> list[Any]:
+    """The distinct values of a column, sorted."""
+    try:
+        labels = values.dropna().unique().tolist()
+    except TypeError as error:
+        raise TypeError(
+            f"{what} holds lists or other containers. Each argument must be a string, a number, "
+            "a bool or a date: spread them over columns of their own."
+        ) from error
+    return sorted(labels, key=_sort_key)
+
+
+def encode(values: "pd.Series", feature: Feature) -> Floats:
+    """A column's values as the float64 that `Feature` describes."""
+    if feature.kind == "category":
+        return codes(values, feature.categories, f"Column {feature.name!r}")
+    if values.dtype == "category":
+        values = values.astype(object)
+    if feature.kind in ("date", "duration"):
+        return _microseconds(values, feature)
+    return as_numbers(values, f"Column {feature.name!r}")
+
+
+def codes(values: "pd.Series", labels: Iterable[Any], what: str) -> Floats:
+    """Each value's position among `labels`: their count if it is not there, NaN if missing."""
+    position = {label: i for i, label in enumerate(labels)}
+    found, uniques = values.factorize()
+    lookup = [position.get(value, len(position)) for value in uniques]
+    spelled = {str(label): label for label in position}
+    for value, at in zip(uniques, lookup, strict=True):
+        if at == len(position) and (twin := spelled.get(str(value))) is not None:
+            raise ValueError(
+                f"{what} holds {listing([value])}, where the model knows {listing([twin])}. "
+                f"Convert it from {type(value).__name__} to {type(twin).__name__}."
+            )
+    return np.array([*lookup, np.nan])[found]
+
+
+def as_numbers(values: "pd.Series", what: str) -> Floats:
+    """A column that has to be numeric."""
+    import pandas as pd
+
+    kind = kind_of(values)
+    if kind in ("date", "duration") and values.notna().any():
+        raise ValueError(
+            f"{what} holds {kind}s, but numbers are needed here. "
+            "Convert it to numbers, in the same way as for fitting."
+        )
+    if pd.api.types.is_numeric_dtype(values):
+        return values.to_numpy(dtype=np.float64, na_value=np.nan)
+    present = values.notna().to_numpy()
+    result = np.full(len(values), np.nan)
+    try:
+        result[present] = values[present].to_numpy(dtype=object)
+    except ValueError as error:
+        raise ValueError(
+            f"{what} holds text, but numbers are needed here ({error}). Convert it with "
+            'pd.to_numeric(..., errors="coerce"), or encode it in the same way as for fitting.'
+        ) from None
+    return result
+
+
+def _microseconds(values: "pd.Series", feature: Feature) -> Floats:
+    import pandas as pd
+
+    if values.isna().all():
+        return np.full(len(values), np.nan)
+    is_date = feature.kind == "date"
+    cure = f"Convert it with pd.{'to_datetime' if is_date else 'to_timedelta'}."
+    if kind_of(values) == "number":
+        raise ValueError(f"Column {feature.name!r} holds numbers, not {feature.kind}s. {cure}")
+    if isinstance(values.dtype, pd.PeriodDtype):
+        values = values.dt.to_timestamp()
+    try:
+        # Only ISO dates are read from text: 01/02/2024 means different days in different places.
+        times = pd.Index(
+            pd.to_datetime(values, format="ISO8601") if is_date else pd.to_timedelta(values)
+        )
+    except (ValueError, TypeError):
+        raise ValueError(
+            f"Column {feature.name!r} should hold {feature.kind}s, "
+            f"but has {listing(values.dropna(), 2)}. {cure}"
+        ) from None
+    if is_date:
+        times = pd.DatetimeIndex(times)
+        if (times.tz is None) != (feature.time_zone is None):
+            raise ValueError(
+                f"Column {feature.name!r} has the time zone {times.tz}, but had "
+                f"{feature.time_zone} in training. Match it with .dt.tz_localize."
+            )
+    else:
+        times = pd.TimedeltaIndex(times)
+    return np.where(times.isna(), np.nan, times.as_unit("us").asi8)
+
+
+def _time_zone(values: "pd.Series") -> str | None:
+    zone = getattr(values.dropna().iloc[0], "tzinfo", None) if values.count() else None
+    return zone and getattr(zone, "key", getattr(zone, "zone", "UTC"))
+
+
+def refuse_disguised(labels: list[Any], what: str) -> None:
+    """Numbers and dates held as text would become categories, and lose their order unnoticed."""
+    texts = [text for label in labels if (text := str(label).strip()).lower() not in _BLANKS]
+    for pattern, things, cure in (
+        (_DATE, "dates", "pd.to_datetime"),
+        (_NUMBER, "numbers", 'pd.to_numeric(..., errors="coerce")'),
+    ):
+        alike = [text for text in texts if pattern.fullmatch(text)]
+        if len(alike) > 0.8 * len(texts):
+            matched = set(alike)
+            odd = [label for label in labels if str(label).strip() not in matched]
+            raise ValueError(
+                f"{what} holds {things} as text, such as {alike[0]!r}"
+                + (f", beside {listing(odd, 3)}" if odd else "")
+                + f'. Convert it with {cure}, or with .astype("category") if they are labels.'
+            )
+
+
+def _sort_key(label: Any) -> tuple[bool, Any]:
+    is_number = isinstance(label, int | float | np.number)
+    return (not is_number, label if is_number else str(label))

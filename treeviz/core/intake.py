@@ -1,0 +1,111 @@
+"""The boundary: the user's X or row becomes a `Dataset` here, once."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from treeviz.core import columns
+from treeviz.core.dataset import Dataset
+from treeviz.core.numbers import count, listing
+from treeviz.core.schema import Schema
+from treeviz.core.tables import Table, is_sparse, one_row
+
+
+def learn(X: Any) -> tuple[Schema, Dataset]:
+    """The schema that training data implies, and a copy of that data encoded by it."""
+    table = _table(X)
+    if table.n_columns == 0:
+        raise ValueError("X has no columns. Pass at least one feature.")
+    schema = Schema.of_numbers(table.n_columns, table.names)
+    if not table.is_numeric or (table.data.dtype == bool and not is_sparse(table.data)):
+        described = enumerate(schema.features)
+        schema = Schema(
+            tuple(columns.describe(table.column(j), f.name, f.column) for j, f in described)
+        )
+    data = _encode(schema, table, copy=True)
+    seen = zip(schema.features, data.has_missing.tolist(), strict=True)
+    return Schema(tuple(replace(f, seen_missing=True) if flag else f for f, flag in seen)), data
+
+
+def adopt(schema: Schema, X: Any) -> Schema:
+    """A model's schema, with what X adds to it: column names, and which numbers are bools."""
+    if schema.prepare or (table := _table(X)).names is None:
+        return schema
+    features = []
+    for j, (feature, at) in enumerate(zip(schema.features, _match(schema, table), strict=True)):
+        if feature.column is None and not _is_positional(table):
+            name = table.names[at] if feature.name == f"x{j}" else feature.name
+            feature = replace(feature, name=name, column=table.names[at])
+        if feature.kind == "number" and columns.kind_of(table.column(at)) == "bool":
+            feature = replace(feature, kind="bool")
+        features.append(feature)
+    return replace(schema, features=tuple(features))
+
+
+def encode(schema: Schema, X: Any, *, copy: bool = False) -> Dataset:
+    """X in a schema's order and encoding. Data that is kept needs `copy`: the user may change X."""
+    return _encode(schema, _table(schema.prepare(X) if schema.prepare else X), copy)
+
+
+def encode_row(schema: Schema, row: Any) -> Dataset:
+    """One row: a dict, a Series, a 1-D array or a one-row table."""
+    table = one_row(row)
+    if isinstance(row, Mapping) and not schema.prepare:
+        # A dict's order says nothing, so its keys have to name the features.
+        _match(schema, Table(table), by_name=True)
+    return encode(schema, table, copy=True)
+
+
+def _table(X: Any) -> Table:
+    table = Table(X)
+    if table.n_rows == 0:
+        raise ValueError("X has no rows. Pass at least one.")
+    return table
+
+
+def _encode(schema: Schema, table: Table, copy: bool) -> Dataset:
+    order = _match(schema, table)
+    absent = np.nan if schema.sparse_missing and is_sparse(table.data) else 0.0
+    plain = all(f.kind in ("number", "bool") and not f.missing_values for f in schema.features)
+    if table.is_numeric and plain:
+        x = table.data.astype(np.float64, copy=copy)
+        if is_sparse(x):
+            x.sum_duplicates()
+        return Dataset(x, absent=absent)
+    x = np.empty((table.n_rows, len(schema)), order="F")
+    for j, feature in enumerate(schema.features):
+        x[:, j] = columns.encode(table.column(order[j]), feature)
+        if feature.missing_values:
+            x[np.isin(x[:, j], feature.missing_values), j] = np.nan
+    return Dataset(x)
+
+
+def _match(schema: Schema, table: Table, by_name: bool = False) -> list[int]:
+    """Where in the table each feature is."""
+    if table.names is not None:
+        position = {name: at for at, name in enumerate(table.names)}
+        wanted = [feature.column or feature.name for feature in schema.features]
+        for names in (wanted, schema.names):
+            if all(name in position for name in names):
+                return [position[name] for name in names]
+        named = any(feature.column for feature in schema.features)
+        if by_name or (named and not _is_positional(table)):
+            lacking = [name for name in wanted if name not in position]
+            raise ValueError(
+                f"The data lacks the column {listing(lacking)}, which the model needs. "
+                f"It has {listing(table.names)}: add or rename what is lacking."
+            )
+    if table.n_columns != len(schema):
+        raise ValueError(
+            f"The data has {count(table.n_columns, 'column')}, but the model takes "
+            f"{count(len(schema), 'feature')}. Pass one column for each, in the model's order: "
+            f"{listing(schema.names)}."
+        )
+    return list(range(len(schema)))
+
+
+def _is_positional(table: Table) -> bool:
+    """Whether a frame's columns are only pandas' default numbers."""
+    return list(table.data.columns) == list(range(table.n_columns))

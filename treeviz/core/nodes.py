@@ -1,0 +1,182 @@
+"""The node table: what the builder and the readers produce, and everything else consumes."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from treeviz.core.arrays import Array, Bools, Floats, Ints
+
+NONE = -1
+"""The child, parent or feature that a node does not have."""
+
+
+@dataclass(frozen=True, eq=False)
+class NodeTable:
+    """One entry per node in each column. The root comes first, and parents before children.
+
+    Inside the package a node is known by its position, called `at`. Users see its `id`, called
+    `node`, which is the source model's and survives cutting.
+    """
+
+    id: Ints
+    left: Ints
+    right: Ints
+    feature: Ints
+    bound: Floats
+    """A numeric split sends left when `x <= bound` in float64. Infinite for present against
+    missing; NaN at leaves and categorical splits."""
+    threshold: Floats
+    """The number that the model states, in the user's units."""
+    slack: Floats
+    """How far from `threshold` a shorter number may be printed."""
+    missing_left: Bools
+    category_left: Array
+    """None, or for a categorical split a bool per category, then one for unseen labels."""
+    value: Floats
+    """(nodes, outputs, classes): class shares padded with zeros, or one number per output."""
+    impurity: Floats
+    """NaN where the model keeps none."""
+    weight: Floats
+    n_rows: Ints | None
+    """Training rows with a weight above zero; None where the model keeps no count."""
+    stated_gain: Floats | None = None
+    """The model's own gain, where it does not follow from the impurities."""
+    stated_rank: Ints | None = None
+    """Numbers that order the splits as a best-first model made them, ties included."""
+    stop: Array | None = None
+    """Why the builder did not split each leaf: the name of a parameter or of a cause."""
+
+    def __len__(self) -> int:
+        return len(self.id)
+
+    @cached_property
+    def is_leaf(self) -> Bools:
+        return self.left == NONE
+
+    @cached_property
+    def splits(self) -> Ints:
+        return np.flatnonzero(~self.is_leaf)
+
+    @cached_property
+    def leaves(self) -> Ints:
+        """From left to right."""
+        return self.preorder[self.is_leaf[self.preorder]]
+
+    @cached_property
+    def parent(self) -> Ints:
+        parent = np.full(len(self), NONE)
+        parent[self.left[self.splits]] = parent[self.right[self.splits]] = self.splits
+        return parent
+
+    @cached_property
+    def levels(self) -> list[Ints]:
+        """The nodes at each depth, from left to right."""
+        children = np.column_stack([self.left, self.right])
+        levels = [np.zeros(1, np.intp)]
+        while len(splits := levels[-1][~self.is_leaf[levels[-1]]]):
+            levels.append(children[splits].ravel())
+        return levels
+
+    @cached_property
+    def split_levels(self) -> list[Ints]:
+        """The splits at each depth: a loop over these stands in for recursion."""
+        return [level[~self.is_leaf[level]] for level in self.levels[:-1]]
+
+    @cached_property
+    def depth(self) -> Ints:
+        depth = np.empty(len(self), np.intp)
+        for d, level in enumerate(self.levels):
+            depth[level] = d
+        return depth
+
+    @cached_property
+    def n_leaves(self) -> Ints:
+        """The number of leaves under each node."""
+        return self.sum_up(self.is_leaf.astype(np.intp))
+
+    @cached_property
+    def visit(self) -> Ints:
+        """Each node's place in `preorder`, from which its subtree fills the next places."""
+        visit = np.zeros(len(self), np.intp)
+        for at in self.split_levels:
+            visit[self.left[at]] = visit[at] + 1
+            visit[self.right[at]] = visit[at] + 2 * self.n_leaves[self.left[at]]
+        return visit
+
+    @cached_property
+    def preorder(self) -> Ints:
+        """All nodes, each followed by its left and then its right subtree."""
+        order = np.empty(len(self), np.intp)
+        order[self.visit] = np.arange(len(self))
+        return order
+
+    @cached_property
+    def gain(self) -> Floats:
+        """The impurity that each split removes, weighted by its share of the root. 0 at leaves."""
+        if self.stated_gain is not None:
+            return np.where(self.is_leaf, 0.0, self.stated_gain)
+        cost = self.weight * self.impurity / self.weight[0]
+        return np.where(self.is_leaf, 0.0, cost - (cost[self.left] + cost[self.right]))
+
+    def find(self, node: int | None) -> int:
+        """The position of the node with this id. None is the root."""
+        if node is None:
+            return 0
+        whole = isinstance(node, int | np.integer)
+        if not whole or not len(found := np.flatnonzero(self.id == node)):
+            raise ValueError(
+                f"This tree has no node {node!r}. Its {len(self):,} nodes have ids between "
+                f"{self.id.min()} and {self.id.max()}; to_frame() lists them."
+            )
+        return int(found[0])
+
+    def path(self, at: int) -> list[int]:
+        """The nodes from the root down to `at`."""
+        path = [int(at)]
+        while path[-1]:
+            path.append(self.parent.item(path[-1]))
+        return path[::-1]
+
+    def subtree(self, at: int) -> Ints:
+        """`at` and all nodes under it, in preorder."""
+        return self.preorder[self.visit[at] : self.visit[at] + 2 * self.n_leaves[at] - 1]
+
+    def sum_up(self, at_leaves: Array) -> Array:
+        """For each node, the sum over its leaves of an array with an entry per node."""
+        totals = at_leaves.copy()
+        for at in reversed(self.split_levels):
+            totals[at] = totals[self.left[at]] + totals[self.right[at]]
+        return totals
+
+    def reached(self, is_open: Bools) -> Bools:
+        """The nodes that can be reached from the root through open splits alone."""
+        reached = np.zeros(len(self), bool)
+        reached[0] = True
+        for at in self.split_levels:
+            reached[self.left[at]] = reached[self.right[at]] = reached[at] & is_open[at]
+        return reached
+
+    def keeping(self, is_open: Bools) -> "NodeTable":
+        """The table in which the splits that are not open have become leaves."""
+        kept = self.reached(is_open)
+        columns = {field.name: getattr(self, field.name) for field in fields(self)}
+        table = NodeTable(**{name: _take(column, kept) for name, column in columns.items()})
+        position = np.cumsum(kept) - 1
+        closed = ~is_open[kept] & ~table.is_leaf
+        is_leaf = closed | table.is_leaf
+        return replace(
+            table,
+            left=np.where(is_leaf, NONE, position[table.left]),
+            right=np.where(is_leaf, NONE, position[table.right]),
+            feature=np.where(is_leaf, NONE, table.feature),
+            bound=np.where(is_leaf, np.nan, table.bound),
+            threshold=np.where(is_leaf, np.nan, table.threshold),
+            category_left=np.where(is_leaf, np.array(None), table.category_left),
+            stop=None if table.stop is None else np.where(closed, "cut", table.stop),
+        )
+
+
+def _take(column: Array | None, kept: Bools) -> Any:
+    return None if column is None else column[kept]

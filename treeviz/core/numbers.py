@@ -1,0 +1,147 @@
+"""How numbers, dates and labels are spelled."""
+
+import math
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+SECOND = 1e6
+"""Dates and durations are held as microseconds, which float64 keeps exactly for 285 years."""
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_TIME_UNITS = {"days": 86400 * SECOND, "h": 3600 * SECOND, "min": 60 * SECOND, "s": SECOND}
+
+
+def exact(value: float) -> str:
+    """The shortest text that reads back as this very number.
+
+    >>> exact(2.0), exact(-0.0), exact(0.0015), exact(1.5e-9)
+    ('2', '0', '0.0015', '1.5e-09')
+    """
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def number(value: float, spread: float = math.inf) -> str:
+    """A statistic, rounded for reading, and fine enough to tell apart values within `spread`.
+
+    >>> number(2 / 3), number(0.000123456), number(123456.789), number(1e9 + 0.25, spread=1)
+    ('0.667', '0.000123', '123457', '1000000000.25')
+    """
+    if not math.isfinite(value) or value == 0:
+        return exact(value)
+    magnitude = _magnitude(value)
+    decimals = max(3, 2 - magnitude) if magnitude < 3 else max(0, 4 - magnitude)
+    if 0 < spread < math.inf:
+        decimals = max(decimals, 2 - _magnitude(spread))
+        # What is left of a zero after rounding errors should print as zero.
+        decimals = min(decimals, max(0, 9 - _magnitude(spread)))
+    return exact(round(float(value), decimals))
+
+
+def significant(value: float, digits: int) -> float:
+    """`value` rounded to so many significant digits."""
+    return float(f"{value:.{digits}g}")
+
+
+def percent(share: float) -> str:
+    """A share in whole percent that says 0% and 100% only when it means them.
+
+    >>> percent(0.5), percent(0.9999), percent(1e-5), percent(1.0)
+    ('50%', '>99%', '<1%', '100%')
+    """
+    if 0.995 <= share < 1 - 1e-12:
+        return ">99%"
+    if 1e-12 < share <= 0.005:
+        return "<1%"
+    return f"{abs(share):.0%}"
+
+
+def count(n: int, noun: str, plural: str | None = None) -> str:
+    """A count with its noun.
+
+    >>> count(1, "row"), count(1200, "leaf", "leaves")
+    ('1 row', '1,200 leaves')
+    """
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def label(value: Any) -> str:
+    """A class or category label as a person would write it."""
+    if isinstance(value, float | np.floating):
+        return str(value).removesuffix(".0")
+    text = str(value)
+    return text if text.strip() else f'"{text}"'
+
+
+def listing(items: Iterable[Any], most: int = 8) -> str:
+    """The first few items, quoted, for an error message."""
+    first = [
+        item.item() if isinstance(item, np.generic) else item for item in islice(items, most + 1)
+    ]
+    return ", ".join(map(repr, first[:most])) + (", ..." if len(first) > most else "")
+
+
+def shortest_decimal(target: float, low: float, high: float) -> float:
+    """The number in [low, high] with the fewest decimals: just below `target` if that is one.
+
+    >>> shortest_decimal(0.29999999701976776, 0.29999997, 0.30000003)
+    0.3
+    """
+    target = min(max(target, low), high)
+    if low <= 0 <= high:
+        return 0.0
+    magnitude = _magnitude(target)
+    # Whole numbers are no shorter for ending in zeros, until they print with an exponent.
+    first = 0 if 0 <= magnitude < 16 else -magnitude - 1
+    for decimals in range(first, 17 - magnitude):
+        nearest = round(target, decimals)
+        step = math.copysign(10.0**-decimals, target - nearest)
+        for candidate in sorted((nearest, round(nearest + step, decimals))):
+            if low <= candidate <= high and (nearest != target or candidate == nearest):
+                return candidate
+    return target
+
+
+def roundest_time(target: float, low: float, high: float) -> float:
+    """The roundest number of microseconds in [low, high], near `target`."""
+    target = min(max(target, low), high)
+    for unit in (*_TIME_UNITS.values(), 1e5, 1e4, 1e3):
+        candidate = round(target / unit) * unit
+        if low <= candidate <= high:
+            return candidate
+    return float(math.floor(target))
+
+
+def date(microseconds: float, time_zone: str | None = None) -> str:
+    """A moment, without the parts that are zero.
+
+    >>> date(86400 * SECOND), date(90000.5 * SECOND)
+    ('1970-01-02', '1970-01-02 01:00:00.5')
+    """
+    moment = _EPOCH + timedelta(microseconds=microseconds)
+    if time_zone:
+        moment = moment.astimezone(ZoneInfo(time_zone))
+    clock = f"{moment:%H:%M:%S.%f}".rstrip("0").rstrip(".").removesuffix(":00")
+    if time_zone:
+        return f"{moment.date()} {clock} {moment.tzname()}"
+    return f"{moment.date()} {clock}".removesuffix(" 00:00")
+
+
+def duration(microseconds: float) -> str:
+    """A length of time, in the largest unit that holds it exactly.
+
+    >>> duration(5400 * SECOND)
+    '1.5 h'
+    """
+    for name, unit in _TIME_UNITS.items():
+        if abs(microseconds) >= unit and microseconds % (unit / 100) == 0:
+            return f"{exact(microseconds / unit)} {name}"
+    return f"{exact(microseconds / SECOND)} s"
+
+
+def _magnitude(value: float) -> int:
+    return math.floor(math.log10(abs(value)))

@@ -1,0 +1,119 @@
+"""The containers that users hold data in, seen as a list of columns."""
+
+import sys
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from treeviz.core.schema import distinct
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Table:
+    """An array, sparse matrix, series or dict of columns, or a pandas, Polars or Arrow table."""
+
+    def __init__(self, data: Any, what: str = "X") -> None:
+        self.data = _normalised(data, what)
+        self.n_rows, self.n_columns = self.data.shape
+        named = hasattr(self.data, "columns")
+        self.names = distinct(self.data.columns) if named else None
+        self.is_numeric = not named and self.data.dtype.kind in "fiub"
+        """Whether `data` is an array or sparse matrix of numbers, which needs no pandas."""
+
+    def column(self, j: int) -> "pd.Series":
+        import pandas as pd
+
+        if is_sparse(self.data):
+            return pd.Series(self.data[:, [j]].toarray().ravel())
+        return self.data.iloc[:, j] if self.names is not None else pd.Series(self.data[:, j])
+
+
+def one_row(row: Any) -> Any:
+    """A dict, a Series, a 1-D array or a one-row table, as a table that keeps each value's type."""
+    if isinstance(row, int | np.integer):
+        raise TypeError(
+            f"row takes a row's values, not its position: pass X.iloc[{row}] or X[{row}]."
+        )
+    if isinstance(row, Mapping) or _is_pandas(row, "Series") or hasattr(row, "_fields"):
+        import pandas as pd
+
+        items = list(row._asdict().items() if hasattr(row, "_fields") else row.items())
+        frame = pd.DataFrame([[value for _, value in items]])
+        return frame.set_axis([name for name, _ in items], axis="columns")
+    if isinstance(row, list | tuple) or getattr(row, "ndim", 2) < 2 or np.isscalar(row):
+        row = row.reshape(1, -1) if is_sparse(row) else np.atleast_2d(_array(row))
+    if (n_rows := Table(row, "row").n_rows) != 1:
+        raise ValueError(f"row has {n_rows:,} rows. Pass exactly one, such as X.iloc[0] or X[0].")
+    return row
+
+
+def is_sparse(data: Any) -> bool:
+    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(data)
+
+
+def _is_pandas(data: Any, name: str) -> bool:
+    return "pandas" in sys.modules and isinstance(data, getattr(sys.modules["pandas"], name))
+
+
+def _normalised(data: Any, what: str) -> Any:
+    """A 2-D array, a sparse array by columns or a pandas frame."""
+    if is_sparse(data):
+        return sys.modules["scipy.sparse"].csc_array(data)
+    if _is_pandas(data, "DataFrame"):
+        return data
+    if not isinstance(data, np.ndarray) and (frame := _frame(data, what)) is not None:
+        return frame
+    array = _array(data)
+    if array.ndim not in (1, 2):
+        found = type(data).__name__ if array.ndim == 0 else f"an array of shape {array.shape}"
+        raise ValueError(f"{what} must be a table or an array of rows and columns, not {found}.")
+    if array.dtype.names:
+        return _frame({name: array[name] for name in array.dtype.names}, what)
+    return array[:, None] if array.ndim == 1 else array
+
+
+def _array(data: Any) -> Any:
+    if isinstance(data, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(data), np.array(None), data.data.astype(object))
+    array = np.asarray(data)
+    # NumPy would turn the numbers of a mixed list into text.
+    mixed = array.dtype.kind in "US" and not isinstance(data, np.ndarray)
+    return np.array(data, dtype=object) if mixed else array
+
+
+def _frame(data: Any, what: str) -> "pd.DataFrame | None":
+    """`data` as a pandas frame, if it is something with named or typed columns."""
+    if isinstance(data, list | tuple) and not (data and isinstance(data[0], Mapping)):
+        return None
+    import narwhals as nw
+    import pandas as pd
+
+    if isinstance(data, Mapping | list | tuple):
+        return pd.DataFrame(data)
+    if isinstance(data, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        series = pd.Series(data)
+        return series.to_frame(0 if series.name is None else series.name)
+    table = nw.from_native(data, allow_series=True, pass_through=True)
+    if isinstance(table, nw.LazyFrame):
+        raise TypeError(f"{what} is a lazy table. Collect its rows into memory first.")
+    if isinstance(table, nw.Series):
+        return _series(table).to_frame(table.name or 0)
+    if isinstance(table, nw.DataFrame):
+        return pd.DataFrame({column.name: _series(column) for column in table.iter_columns()})
+    return None
+
+
+def _series(column: Any) -> "pd.Series":
+    """A narwhals series in pandas, by way of NumPy so that pyarrow is not needed."""
+    import narwhals as nw
+    import pandas as pd
+
+    if column.dtype in (nw.Categorical, nw.Enum):
+        return pd.Series(column.cast(nw.String).to_numpy(), dtype="category")
+    if zone := getattr(column.dtype, "time_zone", None):
+        utc = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+        return pd.Series(utc.to_numpy()).dt.tz_localize("UTC").dt.tz_convert(zone)
+    return pd.Series(column.to_numpy())

@@ -1,0 +1,207 @@
+"""What a tree predicts, and the intake of y."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from treeviz.core import columns
+from treeviz.core.arrays import Array, Floats
+from treeviz.core.numbers import count, label, listing
+from treeviz.core.schema import Names, distinct, rename
+from treeviz.core.tables import Table, is_sparse
+
+Task = Literal["classification", "regression", "score"]
+"""A "score" tree is one term of a sum, such as a boosting stage."""
+
+MAX_WHOLE_NUMBER_CLASSES = 20
+MAX_CLASSES = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class Output:
+    """One predicted column."""
+
+    name: str | None = None
+    classes: Array | None = None
+    """The labels, if this column of y holds classes."""
+    class_names: tuple[str, ...] = ()
+
+    @classmethod
+    def of_classes(cls, classes: Any, name: str | None = None) -> "Output":
+        classes = np.asarray(classes)
+        return cls(name, classes, tuple(distinct(map(label, classes))))
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """The task and the outputs of a tree."""
+
+    task: Task
+    outputs: tuple[Output, ...]
+    scale: str = ""
+    """What the values are, if not y itself: "log-odds", say."""
+
+    @property
+    def is_classification(self) -> bool:
+        return self.task == "classification"
+
+    @property
+    def n_classes(self) -> int:
+        """The last dimension of the node table's `value`."""
+        return max(len(o.class_names) for o in self.outputs) if self.is_classification else 1
+
+    @property
+    def names(self) -> list[str]:
+        """Each output's name: y, or y0, y1 and so on, where the data gave none."""
+        single = len(self.outputs) == 1
+        return [o.name or ("y" if single else f"y{k}") for k, o in enumerate(self.outputs)]
+
+    def decide(self, value: Floats) -> Array:
+        """Predictions, shaped like sklearn's, from values of shape (rows, outputs, classes)."""
+        if self.is_classification:
+            picked = [
+                np.asarray(o.classes)[value[:, k].argmax(1)] for k, o in enumerate(self.outputs)
+            ]
+            if len({column.dtype.kind for column in picked}) > 1:
+                picked = [column.astype(object) for column in picked]
+            predictions = np.column_stack(picked)
+        else:
+            predictions = value[:, :, 0]
+        return predictions[:, 0] if predictions.shape[1] == 1 else predictions
+
+    def probabilities(self, value: Floats) -> Floats | list[Floats]:
+        """Class shares, shaped like sklearn's, from values of shape (rows, outputs, classes)."""
+        if not self.is_classification:
+            raise ValueError(f"This is a {self.task} tree, which has no classes. Use predict.")
+        shares = [value[:, k, : len(o.class_names)] for k, o in enumerate(self.outputs)]
+        return shares[0] if len(shares) == 1 else shares
+
+    def renamed(self, class_names: Names | None) -> "Target":
+        """The same classes under the names of `class_names=`, a list for several outputs."""
+        if class_names is None:
+            return self
+        if any(output.classes is None for output in self.outputs):
+            raise ValueError("class_names was given, but this model has no classes. Leave it out.")
+        each: Any = [class_names] if len(self.outputs) == 1 else class_names
+        if isinstance(each, dict) or len(each) != len(self.outputs):
+            raise ValueError(
+                f"The model has {len(self.outputs)} outputs. "
+                "Give class_names as a list with one list or dict for each."
+            )
+        outputs = []
+        for output, new in zip(self.outputs, each, strict=True):
+            labels = np.asarray(output.classes).tolist()
+            names = rename(labels, output.class_names, new, "class_names")
+            outputs.append(replace(output, class_names=tuple(names)))
+        return replace(self, outputs=tuple(outputs))
+
+    def named_by(self, y: Any) -> "Target":
+        """The same target, with the names of y's columns where it had none."""
+        names = _names(Table(y, "y"))
+        if len(names) != len(self.outputs):
+            return self
+        pairs = zip(self.outputs, names, strict=True)
+        return replace(self, outputs=tuple(replace(o, name=o.name or name) for o, name in pairs))
+
+    def encode(self, y: Any, n_rows: int, *, allow_unknown: bool = False) -> Floats:
+        """y as (rows, outputs). With `allow_unknown`, a new class gets the count of classes."""
+        table = _table(y, n_rows)
+        if table.n_columns != len(self.outputs):
+            raise ValueError(
+                f"y has {count(table.n_columns, 'column')}, but the model has "
+                f"{count(len(self.outputs), 'output')}. Pass one column for each."
+            )
+        order = list(range(table.n_columns))
+        if table.names and sorted(table.names) == sorted(self.names):
+            order = [table.names.index(name) for name in self.names]
+        encoded = np.empty((n_rows, len(order)))
+        for k, (output, at) in enumerate(zip(self.outputs, order, strict=True)):
+            encoded[:, k] = _encode(table, at, output, allow_unknown)
+        if not (finite := np.isfinite(encoded).all(axis=1)).all():
+            bad = np.flatnonzero(~finite)
+            raise ValueError(
+                f"y is missing (NaN) or infinite in {count(len(bad), 'row')}, the first at "
+                f"position {bad[0]}. Drop those rows from X and y, or fill in their targets."
+            )
+        return encoded
+
+
+def learn_target(y: Any, n_rows: int, task: str | None = None) -> tuple[Target, Floats]:
+    """The target that y implies, unless `task` says which it is, and y encoded by it."""
+    if task not in (None, "classification", "regression"):
+        raise ValueError(f'Unknown task {task!r}. Use "classification" or "regression".')
+    table = _table(y, n_rows)
+    names = _names(table)
+    if task == "regression" or not (
+        task or all(_holds_classes(table, k) for k in range(len(names)))
+    ):
+        target = Target("regression", tuple(map(Output, names)))
+    else:
+        outputs = (Output.of_classes(classes_of(table, k), name) for k, name in enumerate(names))
+        target = Target("classification", tuple(outputs))
+    return target, target.encode(table.data, n_rows)
+
+
+def classes_of(table: Table, k: int) -> Array:
+    """The sorted labels in one column of y."""
+    if table.is_numeric:
+        classes = np.unique(table.data[:, k])
+        classes = classes[np.isfinite(classes)]
+    else:
+        labels = columns.labels_of(table.column(k), "y")
+        if len(labels) > MAX_WHOLE_NUMBER_CLASSES and table.column(k).dtype != "category":
+            columns.refuse_disguised([each for each in labels if isinstance(each, str)], "y")
+        numeric = not any(isinstance(each, str) for each in labels)
+        classes = np.array(labels, dtype=None if numeric else object)
+    if len(classes) > MAX_CLASSES:
+        raise ValueError(
+            f"y has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}. "
+            'Group the rare ones, or pass task="regression" if y is a quantity.'
+        )
+    return classes
+
+
+def _table(y: Any, n_rows: int) -> Table:
+    if y is None:
+        raise ValueError("This requires y to be passed, but the target y is None. Pass it after X.")
+    table = Table(y.toarray() if is_sparse(y) else y, "y")
+    if table.n_rows != n_rows:
+        raise ValueError(
+            f"X has {count(n_rows, 'row')}, but y has {table.n_rows:,}. "
+            "Their lengths must be the same: pass one target for each row."
+        )
+    return table
+
+
+def _names(table: Table) -> list[str | None]:
+    names = table.names or [str(k) for k in range(table.n_columns)]
+    return [None if name == str(k) else name for k, name in enumerate(names)]
+
+
+def _holds_classes(table: Table, k: int) -> bool:
+    if table.is_numeric:
+        values = table.data[:, k].astype(np.float64)
+    elif columns.kind_of(table.column(k)) in ("category", "bool"):
+        return True
+    else:
+        values = columns.as_numbers(table.column(k), "y")
+    values = values[np.isfinite(values)]
+    return (
+        bool((values == np.floor(values)).all())
+        and len(np.unique(values)) <= MAX_WHOLE_NUMBER_CLASSES
+    )
+
+
+def _encode(table: Table, k: int, output: Output, allow_unknown: bool) -> Floats:
+    if output.classes is None:
+        return table.data[:, k] if table.is_numeric else columns.as_numbers(table.column(k), "y")
+    values = table.column(k)
+    codes = columns.codes(values, output.classes.tolist(), "y")
+    unknown = codes == len(output.classes)
+    if unknown.any() and (not allow_unknown or unknown.all()):
+        raise ValueError(
+            f"y holds the label {listing(values[unknown], 1)}, but the model's classes are "
+            f"{listing(output.classes)}. Pass the labels in the form that it was fitted on."
+        )
+    return codes

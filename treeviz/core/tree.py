@@ -1,0 +1,255 @@
+"""A node table together with what it takes to read it: features, target, and perhaps data."""
+
+import os
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from treeviz.core import intake
+from treeviz.core.arrays import Array, Floats, Ints
+from treeviz.core.cutting import open_splits
+from treeviz.core.dataset import Dataset
+from treeviz.core.frame import node_frame
+from treeviz.core.nodes import NodeTable
+from treeviz.core.numbers import count
+from treeviz.core.routing import Placement, route
+from treeviz.core.schema import Names, Schema
+from treeviz.core.target import Target
+from treeviz.core.training import Training, encode_weights
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tree:
+    """A decision tree, from `grow`, `read` or `load`. It never changes, and draws itself in a cell.
+
+    Examples
+    --------
+    >>> import treeviz as tv
+    >>> tree = tv.grow({"value": [30, 120, 150, 390]}, ["no", "no", "yes", "yes"])
+    >>> tree
+    <Tree: classification, 2 leaves, depth 1>
+    >>> tree.predict({"value": [100, 200]}).tolist()
+    ['no', 'yes']
+    """
+
+    nodes: NodeTable
+    schema: Schema
+    target: Target
+    training: Training = field(default_factory=Training)
+    data: Dataset | None = None
+    origin: str = ""
+    """Which part of a larger model this is: "tree 3 of 500 in RandomForestClassifier"."""
+    notes: tuple[str, ...] = ()
+    """What a reader has to know in order not to be misled. Every renderer shows these."""
+    uncut_leaves: int | None = None
+    """If this tree is a cut, the number of leaves of the fitted model."""
+
+    @property
+    def n_leaves(self) -> int:
+        """The number of leaves."""
+        return (len(self.nodes) + 1) // 2
+
+    @property
+    def depth(self) -> int:
+        """The number of splits on the longest path."""
+        return len(self.nodes.levels) - 1
+
+    @property
+    def feature_names(self) -> list[str]:
+        """The features' names, in the model's order."""
+        return list(self.schema.names)
+
+    @property
+    def classes(self) -> Any:
+        """The labels in the order of `predict_proba`: a list of them for several outputs."""
+        classes = [output.classes for output in self.target.outputs]
+        return classes[0] if len(classes) == 1 else classes
+
+    @property
+    def feature_importances(self) -> Floats:
+        """Each feature's share of the gain of all splits, in the order of `feature_names`."""
+        splits = self.nodes.splits
+        gains = np.bincount(self.nodes.feature[splits], self.nodes.gain[splits], len(self.schema))
+        return gains / gains.sum() if gains.sum() > 0 else np.zeros(len(self.schema))
+
+    def apply(self, X: Any) -> Ints:
+        """The id of the leaf that each row reaches.
+
+        Examples
+        --------
+        >>> import treeviz as tv
+        >>> tv.grow([1, 2, 3, 4], ["a", "a", "b", "b"]).apply([2.5, 2.6]).tolist()
+        [1, 2]
+        """
+        return self.nodes.id[self._leaves(X)]
+
+    def predict(self, X: Any) -> Array:
+        """Each row's class or value, with a column per output if there are several.
+
+        Examples
+        --------
+        >>> import treeviz as tv
+        >>> tv.grow([1, 2, 3, 4], [0.5, 0.5, 2.5, 2.5]).predict([0, 9]).tolist()
+        [0.5, 2.5]
+        """
+        return self.target.decide(self.nodes.value)[self._leaves(X)]
+
+    def predict_proba(self, X: Any) -> Floats | list[Floats]:
+        """Each row's class shares, in a list with an array per output if there are several.
+
+        Examples
+        --------
+        >>> import treeviz as tv
+        >>> tv.grow([1, 1, 2], ["a", "b", "b"]).predict_proba([1]).tolist()
+        [[0.5, 0.5]]
+        """
+        return self.target.probabilities(self.nodes.value[self._leaves(X)])
+
+    def cut(
+        self,
+        *,
+        max_depth: int | None = None,
+        max_leaf_nodes: int | None = None,
+        ccp_alpha: float = 0.0,
+    ) -> "Tree":
+        """The smaller tree that growing with these limits would give. Node ids are kept.
+
+        Examples
+        --------
+        >>> import treeviz as tv
+        >>> tv.grow([1, 2, 3, 4], ["a", "b", "c", "d"]).cut(max_leaf_nodes=3).n_leaves
+        3
+        """
+        is_open = open_splits(self.nodes, max_depth, max_leaf_nodes, ccp_alpha)
+        if np.count_nonzero(is_open) == len(self.nodes.splits):
+            return self
+        if self.target.task == "score":
+            raise ValueError(
+                "This tree is one term of a sum, and the model has no values for its inner nodes, "
+                "so it cannot be cut. Fold it in a drawing with max_nodes=, or refit the model."
+            )
+        uncut_leaves = self.uncut_leaves or self.n_leaves
+        return replace(self, nodes=self.nodes.keeping(is_open), uncut_leaves=uncut_leaves)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The node table, a row per node. `condition` is the test that sends a row left.
+
+        Examples
+        --------
+        >>> import treeviz as tv
+        >>> tree = tv.grow({"age": [10, 20, 30]}, ["child", "adult", "adult"])
+        >>> tree.to_frame().loc[0, ["condition", "n_rows", "prediction"]].tolist()
+        ['age ≤ 15', np.int64(3), 'adult']
+        """
+        return node_frame(self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the tree as JSON, without its data. `load` reads it back.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile, treeviz as tv
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     tv.grow([1, 2], ["a", "b"]).save(path := pathlib.Path(folder, "tree.json"))
+        ...     tv.load(path)
+        <Tree: classification, 2 leaves, depth 1>
+        """
+        from treeviz.core.storage import save
+
+        save(self, path)
+
+    def __repr__(self) -> str:
+        facts = [self.target.task, count(self.n_leaves, "leaf", "leaves"), f"depth {self.depth}"]
+        return f"<Tree: {', '.join(filter(None, [*facts, self.origin]))}>"
+
+    def _repr_svg_(self) -> str:
+        from treeviz.render.diagram import draw
+
+        return draw(self).svg
+
+    def renamed(self, feature_names: Names | None, class_names: Names | None) -> "Tree":
+        """The same tree under other names."""
+        if feature_names is None and class_names is None:
+            return self
+        schema, target = self.schema.renamed(feature_names), self.target.renamed(class_names)
+        return replace(self, schema=schema, target=target)
+
+    def with_data(self, X: Any, y: Any = None, sample_weight: Any = None) -> "Tree":
+        """The same tree, remembering these rows. `read(model, X, y)` is the usual way here."""
+        schema = intake.adopt(self.schema, X)
+        target = self.target if y is None else self.target.named_by(y)
+        data = intake.encode(schema, X, copy=True)
+        if y is not None:
+            data = replace(data, y=target.encode(y, len(data)))
+        own = encode_weights(sample_weight, len(data))
+        given = replace(self, schema=schema, target=target, data=replace(data, weight=own))
+        draws = self.training.draws
+        if draws is None or len(draws) == len(data):
+            weight = self.training.weigh(target, data.y, own)
+            if draws is not None or self.training.class_weight is not None:
+                # Class weights and bootstrap draws belong to the training rows alone.
+                weighed = replace(given, data=replace(data, weight=weight))
+                return weighed if weighed.has_training_rows else given
+        return given
+
+    def need_data(self, purpose: str, *, with_y: bool = True) -> Dataset:
+        """The remembered data, or an error that says how to supply it."""
+        if self.data is None or (with_y and self.data.y is None):
+            raise ValueError(
+                f"{purpose} needs data, and a fitted model does not keep any. "
+                f"Pass {'X and y' if with_y else 'X'} after the model."
+            )
+        return self.data
+
+    @cached_property
+    def placement(self) -> Placement:
+        """Where the remembered rows fall."""
+        return Placement(self.nodes, self.need_data("This", with_y=False))
+
+    def rows(self, at: int) -> Ints:
+        """The remembered rows that pass through a position and carry weight."""
+        rows, weight = self.placement.rows(at), self.need_data("This", with_y=False).weight
+        return rows if weight is None else rows[weight[rows] > 0]
+
+    @cached_property
+    def is_weighted(self) -> bool:
+        """Whether rows and weight are two different numbers."""
+        return self.nodes.n_rows is None or not np.array_equal(self.nodes.weight, self.nodes.n_rows)
+
+    @cached_property
+    def has_training_rows(self) -> bool:
+        """Whether the remembered data gives the model's own counts. If not, it is other data."""
+        if self.data is None or self.nodes.n_rows is None:
+            return False
+        counted = None if self.data.weight is None else self.data.weight > 0
+        if not np.array_equal(self.placement.totals(counted), self.nodes.n_rows):
+            return False
+        return not self.has_training_weights or self._values_agree(self.data)
+
+    @cached_property
+    def has_training_weights(self) -> bool:
+        """Whether the remembered data gives the model's own weight in every node."""
+        if self.data is None:
+            return False
+        return np.allclose(self.placement.totals(self.data.weight), self.nodes.weight, rtol=1e-6)
+
+    def _values_agree(self, data: Dataset) -> bool:
+        """Whether y gives the model's own shares or means, where its values are such."""
+        averaged = self.training.criterion in ("gini", "entropy", "squared_error", "poisson")
+        if data.y is None or not averaged or self.training.clipped or self.target.task == "score":
+            return True
+        y, value = data.y[:, 0], self.nodes.value[:, 0]
+        if self.target.is_classification:
+            sums = self.placement.class_totals(y, value.shape[1], data.weight)
+        else:
+            sums = self.placement.totals(y if data.weight is None else y * data.weight)[:, None]
+        tolerance = 1e-6 * np.ptp(value) + 1e-10 * np.abs(value).max()
+        return np.allclose(sums / self.nodes.weight[:, None], value, rtol=0, atol=tolerance)
+
+    def _leaves(self, X: Any) -> Ints:
+        return route(self.nodes, intake.encode(self.schema, X))

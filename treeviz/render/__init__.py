@@ -1,0 +1,1 @@
+"""Text, pictures and code made from a tree."""
