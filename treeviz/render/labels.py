@@ -1,0 +1,161 @@
+"""What a tree and its nodes say, in words. Every renderer takes its labels from here."""
+
+from functools import cached_property
+
+import numpy as np
+
+from treeviz.core.arrays import Array
+from treeviz.core.numbers import count, number, percent
+from treeviz.core.tree import Tree
+from treeviz.core.wording import Wording
+
+
+class Labels:
+    """Plain text about the nodes of a tree, by position. Escaping is up to the painter."""
+
+    def __init__(self, words: Wording) -> None:
+        self.words, self.tree, self.nodes = words, words.tree, words.tree.nodes
+
+    def title(self) -> str:
+        """What the tree predicts, if the data named it."""
+        target = self.tree.target
+        return ", ".join(target.names) if any(output.name for output in target.outputs) else ""
+
+    def facts(self) -> list[str]:
+        """The heading: which tree this is, its task, criterion and size."""
+        tree, leaves = self.tree, count(self.tree.n_leaves, "leaf", "leaves")
+        task = (
+            f"adds to the {tree.target.scale}" if tree.target.task == "score" else tree.target.task
+        )
+        if tree.uncut_leaves:
+            leaves = f"cut to {tree.n_leaves:,} of {tree.uncut_leaves:,} leaves"
+        facts = [tree.origin, task, self.impurity_name, *self.size(0), leaves]
+        return [fact for fact in facts if fact]
+
+    def notes(self) -> list[str]:
+        """Sentences that keep a reader from being misled."""
+        notes = list(self.tree.notes)
+        if self.tree.target.scale and self.tree.target.task != "score":
+            notes.append(f"Values are on the scale of {self.tree.target.scale}.")
+        if self.tree.training.clipped:
+            notes.append("Values are clipped by monotonic constraints.")
+        if self.shows_given:
+            assert self.tree.data is not None
+            known = self.nodes.n_rows is not None
+            why = "is not the training data" if known else "cannot be checked against the model"
+            notes.append(f'The data given {why}; its counts are marked "given".')
+        return notes
+
+    @cached_property
+    def impurity_name(self) -> str:
+        """The criterion as it is printed; empty if the model keeps no impurity."""
+        return (self.tree.training.criterion or "").replace("_", " ")
+
+    @cached_property
+    def shows_given(self) -> bool:
+        """Whether there is data whose counts are not the model's own."""
+        return self.tree.data is not None and not self.tree.has_training_rows
+
+    def impurity(self, at: int) -> str:
+        """`gini 0.667`, or nothing if the model keeps no impurity."""
+        if not self.impurity_name or np.isnan(impurity := self.nodes.impurity[at]):
+            return ""
+        # Rounding leaves pure nodes of a fitted model with impurities like 1e-15.
+        noise = impurity < 1e-12 * self.nodes.impurity[0]
+        return f"{self.impurity_name} {number(0 if noise else impurity)}"
+
+    def size(self, at: int) -> list[str]:
+        """The model's rows, and its weight where that is another number."""
+        size = [] if self.nodes.n_rows is None else [count(self.nodes.n_rows.item(at), "row")]
+        if self.tree.is_weighted:
+            size.append(f"{self.tree.training.weight_name} {number(self.nodes.weight[at])}")
+        return size
+
+    def given(self, at: int) -> str:
+        """`12 given`, where the data is not the training data."""
+        return f"{self._given_rows[at]:,} given" if self.shows_given else ""
+
+    def hidden(self, at: int) -> str:
+        """What a folded node hides."""
+        return f"{count(self.nodes.n_leaves.item(at), 'leaf', 'leaves')} folded"
+
+    def value(self, at: int, output: int = 0) -> str:
+        """One output's prediction: a class, a number, or a signed score."""
+        target, value = self.tree.target, self.nodes.value[at, output]
+        if target.is_classification:
+            return target.outputs[output].class_names[value.argmax()]
+        text = number(value[0], self._spread[output])
+        return f"+{text}" if target.task == "score" and float(text) > 0 else text
+
+    def share(self, at: int, output: int = 0) -> str:
+        """The predicted class's probability; nothing for other tasks."""
+        is_classification = self.tree.target.is_classification
+        return percent(self.nodes.value[at, output].max()) if is_classification else ""
+
+    def prediction(self, at: int) -> list[str]:
+        """Each output's prediction in a phrase: `Gentoo (97%)`, `mean 22.8`, `+0.3 log-odds`."""
+        target, phrases = self.tree.target, []
+        for k in range(self.nodes.value.shape[1]):
+            phrase = self.value(at, k)
+            if target.is_classification:
+                phrase += f" ({self.share(at, k)})"
+            elif target.task == "score":
+                phrase += f" {target.scale}"
+            if self.nodes.value.shape[1] > 1:
+                phrase = f"{self._output_names[k]}: {phrase}"
+            elif target.task == "regression":
+                phrase = f"{self.value_name} {phrase}"
+            phrases.append(phrase)
+        return phrases
+
+    @cached_property
+    def value_name(self) -> str:
+        """What a regression node's value is."""
+        training = self.tree.training
+        if training.clipped or training.criterion is None:
+            return "value"
+        return "median" if training.criterion == "absolute_error" else "mean"
+
+    def class_rows(self, at: int, output: int = 0) -> list[int] | None:
+        """The rows of each class, or None where weights or clipping hide them."""
+        tree = self.tree
+        if not tree.target.is_classification or tree.is_weighted or tree.training.clipped:
+            return None
+        shares = self.nodes.value[at, output, : len(tree.target.outputs[output].class_names)]
+        return np.rint(shares * self.nodes.weight[at]).astype(int).tolist()
+
+    def reason(self) -> str:
+        """Why the row of the wording gets its prediction, in one sentence."""
+        words, leaf = self.words, self.words.path[-1]
+        outcome = ", ".join(self.prediction(leaf))
+        clauses = []
+        for condition in words.rule(leaf):
+            feature = self.tree.schema[condition.feature]
+            value, test = words.row_value(condition.feature), words.test(condition)
+            plain = test == f"is {value}" or value == "missing"
+            clauses.append(f"{feature.name} is {value}" + ("" if plain else f" ({test})"))
+        if not clauses:
+            return f"The tree has no splits, so every row gets {outcome}."
+        joined = ", ".join(clauses[:-1]) + " and " * (len(clauses) > 1) + clauses[-1]
+        return f"This row: {joined}, so {outcome}."
+
+    @cached_property
+    def _output_names(self) -> list[str]:
+        names, n_values = self.tree.target.names, self.nodes.value.shape[1]
+        # A booster with vector leaves has one output in y, and a value for each of its classes.
+        return names if len(names) == n_values else list(self.tree.target.outputs[0].class_names)
+
+    @cached_property
+    def _spread(self) -> Array:
+        return np.ptp(self.nodes.value[:, :, 0], axis=0)
+
+    @cached_property
+    def _given_rows(self) -> Array:
+        return self.tree.placement.totals()
+
+
+def labels_for(
+    tree: Tree, row: object = None, *, digits: int | None = None, ascii: bool = False
+) -> Labels:
+    """The labels of a tree, worded so that they hold for `row` too."""
+    return Labels(Wording(tree, row, digits=digits, ascii=ascii))
