@@ -1,0 +1,1 @@
+"""treeviz beside its peers: `python -m benchmarks` runs all, `python -m benchmarks grow` one."""
