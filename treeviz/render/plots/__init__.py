@@ -1,0 +1,1 @@
+"""The matplotlib plots: a module for each, drawn on the shared `panel`."""
