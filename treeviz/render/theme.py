@@ -1,12 +1,17 @@
 """One theme for every renderer and plot."""
 
-import colorsys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from treeviz.core.numbers import listing
 from treeviz.core.target import Output
+from treeviz.render.colors import as_hex, mix, more_colors
+
+ROLES = ("background", "card", "border", "grid", "ink", "muted", "neutral", "highlight", "warning")
+"""The fields that hold one colour each. Only these differ between light and dark."""
 
 
 @dataclass(frozen=True)
@@ -27,14 +32,32 @@ class Theme:
     grid: str = "#eceff3"
     ink: str = "#1c2330"
     muted: str = "#5f6b7c"
+    neutral: str = "#a3adbb"
+    """Bars and ribbons that stand for no class or value."""
     highlight: str = "#c01e56"
     """The decision path and the winning split."""
-    palette: tuple[str, ...] = ("#3f86d4", "#e8a033", "#1f9e82", "#8a5fbf", "#7fc8ee", "#a8502a")
-    ramp: tuple[str, ...] = ("#3f6fb5", "#4fa8a0", "#e8b23a")
+    warning: str = "#a85400"
+    """Leaves that do badly on hold-out data."""
+    palette: tuple[str, ...] = (
+        *("#4c96ea", "#eba928", "#1f826e", "#824fb6"),
+        *("#8fd0f0", "#a94f23", "#d37ba4", "#d7d77e"),
+    )
+    """The first classes' colours. Further ones are picked to differ from these."""
+    ramp: tuple[str, ...] = ("#5262c9", "#2f9bb5", "#7cc48a", "#f0c24b")
     """From low to high predicted values."""
     class_colors: Mapping[Any, str] | Sequence[str] | None = None
     """By label or name, or in the order of the classes."""
     font: str | None = None
+    """The name of a font family."""
+
+    def __post_init__(self) -> None:
+        for role in ROLES:
+            object.__setattr__(self, role, as_hex(getattr(self, role), role))
+        for name, least in (("palette", 1), ("ramp", 2)):
+            colors = getattr(self, name)
+            if isinstance(colors, str) or len(colors) < least:
+                raise ValueError(f"{name} is {colors!r}. Give a list of {least} or more colours.")
+            object.__setattr__(self, name, tuple(as_hex(color, name) for color in colors))
 
     @classmethod
     def named(cls, name: str, **changes: Any) -> "Theme":
@@ -45,9 +68,16 @@ class Theme:
 
     def colors(self, output: Output) -> list[str]:
         """A colour for each class of an output, as #rrggbb."""
-        extra = range(len(output.class_names) - len(self.palette))
-        more = (colorsys.hls_to_rgb(k * 0.618 % 1, 0.4 + 0.15 * (k % 3), 0.55) for k in extra)
-        return [*self.palette, *map(_hex, more)][: len(output.class_names)]
+        chosen, n = self._chosen_colors(output), len(output.class_names)
+        colors = [*self.palette[:n]]
+        if n > len(colors):
+            colors += more_colors((*self.palette, self.highlight), n - len(colors))
+        # A class keeps its usual colour, unless the user gave that to another class.
+        spare = (colors[k] for k in chosen if colors[k] not in chosen.values())
+        return [
+            chosen.get(k) or (next(spare) if color in chosen.values() else color)
+            for k, color in enumerate(colors)
+        ]
 
     def value_color(self, position: float) -> str:
         """The colour of a value, from 0 (lowest) to 1 (highest)."""
@@ -58,6 +88,28 @@ class Theme:
     def tint(self, color: str, strength: float) -> str:
         """A card's colour with some of `color` in it."""
         return mix(self.card, color, strength)
+
+    def _chosen_colors(self, output: Output) -> dict[int, str]:
+        """`class_colors` by the position of the class."""
+        given, names = self.class_colors, output.class_names
+        if given is None or not names:
+            return {}
+        if not isinstance(given, Mapping):
+            if isinstance(given, str) or len(given) < len(names):
+                raise ValueError(
+                    f"class_colors needs a colour for each of the classes {listing(names)}. "
+                    "Give a list that long, or a dict for some of them."
+                )
+            return {k: as_hex(given[k], "class_colors") for k in range(len(names))}
+        labels = np.asarray(output.classes).tolist()
+        position = {key: k for keys in (names, labels) for k, key in enumerate(keys)}
+        # One theme may serve several models, so only a dict that fits no class is a mistake.
+        if given and not any(key in position for key in given):
+            raise ValueError(
+                f"class_colors has the keys {listing(given)}, and none is a class. "
+                f"Use keys among {listing(labels)}."
+            )
+        return {position[k]: as_hex(c, "class_colors") for k, c in given.items() if k in position}
 
 
 ThemeLike = Theme | str | None
@@ -71,22 +123,25 @@ _THEMES = {
         grid="#272e3a",
         ink="#e8ecf2",
         muted="#9ba7b8",
+        neutral="#66738a",
         highlight="#ff7aa2",
+        warning="#ffb454",
     ),
-    "print": Theme(border="#777777", ink="#000000", muted="#444444", highlight="#000000"),
+    # These classes differ in lightness too, for a printer with black ink only.
+    "print": Theme(
+        border="#8a8a8a",
+        grid="#e2e2e2",
+        ink="#000000",
+        muted="#404040",
+        neutral="#999999",
+        highlight="#000000",
+        warning="#7a3500",
+        palette=("#1f4e8c", "#f7cd72", "#3f9f8a", "#93b0e3", "#a3562f", "#2b2140"),
+        ramp=("#27358a", "#2a86a3", "#7cc48a", "#f7dc80"),
+    ),
 }
 
 
 def as_theme(theme: ThemeLike) -> Theme:
     """The theme that a `theme=` option stands for."""
     return theme if isinstance(theme, Theme) else Theme.named(theme or "light")
-
-
-def mix(first: str, second: str, share: float) -> str:
-    """The colour `share` of the way from one #rrggbb to another."""
-    pairs = zip(bytes.fromhex(first[1:]), bytes.fromhex(second[1:]), strict=True)
-    return _hex([(a + (b - a) * share) / 255 for a, b in pairs])
-
-
-def _hex(rgb: Sequence[float]) -> str:
-    return "#" + bytes(round(255 * channel) for channel in rgb).hex()
