@@ -1,6 +1,5 @@
 """What all plots share: themed axes, text shown as typed, a heading, a legend and notes."""
 
-import textwrap
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -9,16 +8,19 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.text import Annotation
+from matplotlib.text import Annotation, Text
 from matplotlib.transforms import offset_copy
 
+from treeviz.render.fonts import choose_font
+from treeviz.render.ruler import Ruler
 from treeviz.render.theme import Theme, ThemeLike, as_theme
 
 TITLE, BODY, SMALL = 12.0, 9.0, 8.0
 """Font sizes. These and all other lengths here are in points."""
-LEADING = 1.35
+LEADING = 1.3
 LONGEST_NAME = 170.0
 _MARGIN = 12.0
+_GLUE = "\N{NO-BREAK SPACE}"
 
 Key = tuple[str, str | Artist]
 """A legend's entry: a name, with a colour or an artist."""
@@ -31,26 +33,28 @@ class Panel:
         self, ax: Axes | None, theme: ThemeLike, size: tuple[float, float] = (400, 230)
     ) -> None:
         self.theme = theme = as_theme(theme)
-        self._owns_figure = ax is None
-        self.ax = ax = new_figure(theme, size).add_subplot() if ax is None else ax
+        self.owns_figure = ax is None
+        self.ax = ax = _new_figure(theme, size).add_subplot() if ax is None else ax
+        self._family = [self]
+        self._texts: list[Text] = []
+        self._tick_names: list[tuple[Any, Any, list[str], dict[str, Any]]] = []
         # Text outside the axes has to be legible on the caller's figure too.
-        if _is_dark(ax.figure.get_facecolor()) != _is_dark(theme.background):
+        if is_dark(ax.figure.get_facecolor()) != is_dark(theme.background):
             ax.figure.set_facecolor(theme.background)
         ax.set_facecolor(theme.background)
         ax.set_axisbelow(True)
-        ax.grid(False)
         ax.spines[:].set(visible=False, color=theme.border, linewidth=0.8)
         ax.spines["bottom"].set_visible(True)
         ax.tick_params(
             which="both",
+            gridOn=False,
             length=0,
             pad=4,
             labelsize=SMALL,
             colors=theme.muted,
-            labelfontfamily=_families(theme, ""),
+            labelfontfamily=choose_font(theme, ()).families,
         )
-        for axis in (ax.xaxis, ax.yaxis):
-            axis.get_offset_text().set(**self.style("", SMALL, theme.muted))
+        self._texts += [ax.xaxis.get_offset_text(), ax.yaxis.get_offset_text()]
 
     @property
     def size(self) -> tuple[float, float]:
@@ -58,33 +62,32 @@ class Panel:
         width, height = self.ax.bbox.size * 72 / self.ax.figure.dpi
         return width, height
 
-    def style(
-        self, text: str, size: float = BODY, color: str | None = None, bold: bool = False
-    ) -> dict[str, Any]:
-        """The properties of a matplotlib Text that shows `text` as typed."""
-        return {
-            "fontfamily": _families(self.theme, text),
-            "fontsize": size,
-            "fontweight": "bold" if bold else "normal",
-            "color": color or self.theme.ink,
-            "parse_math": False,
-            "usetex": False,
-        }
+    def beside(self, ax: Axes) -> "Panel":
+        """Another panel of the same plot, which `finish` on this one finishes too."""
+        panel = Panel(ax, self.theme)
+        panel._family = self._family
+        self._family.append(panel)
+        return panel
+
+    def inset(self, left: float, bottom: float, width: float, height: float) -> "Panel":
+        """A panel placed in shares of this one's data area."""
+        return self.beside(self.ax.inset_axes((left, bottom, width, height)))
 
     def width(self, text: str, size: float = BODY, bold: bool = False) -> float:
-        """How wide a line of text is."""
-        return len(text) * size * (0.68 if bold else 0.6)
+        """How wide a line of text can be."""
+        return Ruler(size, bold, self.theme.font).width(text)
 
     def shorten(
         self, text: str, room: float = LONGEST_NAME, size: float = BODY, bold: bool = False
     ) -> str:
         """Text in one line that fits `room`."""
-        text, most = " ".join(text.splitlines()), int(room / self.width("x", size, bold))
-        return text if len(text) <= most else text[: most - 1] + "…"
+        return Ruler(size, bold, self.theme.font).shorten(text, room)
 
-    def wrap(self, text: str, room: float, size: float = BODY) -> list[str]:
-        """Text in as many lines as it takes to fit `room`."""
-        return textwrap.wrap(text, int(room / self.width("x", size)))
+    def wrap(
+        self, text: str, room: float, size: float = BODY, most: int | None = None
+    ) -> list[str]:
+        """Text in as many lines as it takes to fit `room`, up to `most`."""
+        return Ruler(size, font=self.theme.font).wrap(text, room, most) if text else []
 
     def text(
         self,
@@ -99,8 +102,11 @@ class Panel:
     ) -> Annotation:
         """Text at an offset from a point. `options` are those of `Axes.annotate`."""
         options = {"va": "center", "annotation_clip": False, **options}
-        style = self.style(text, size, color, bold)
-        return self.ax.annotate(text, xy, offset, textcoords="offset points", **style, **options)
+        options |= self._style(size, color, bold)
+        self._texts.append(
+            made := self.ax.annotate(text, xy, offset, textcoords="offset points", **options)
+        )
+        return made
 
     def grid(self, axis: Literal["x", "y"]) -> None:
         """Quiet lines at one axis's ticks."""
@@ -108,9 +114,11 @@ class Panel:
 
     def label(self, x: str = "", y: str = "") -> None:
         """Say what the axes measure."""
+        style = self._style(BODY, self.theme.muted)
         for axis, text, room in zip((self.ax.xaxis, self.ax.yaxis), (x, y), self.size, strict=True):
-            text = self.shorten(text, room + 2 * _MARGIN)
-            axis.set_label_text(text, **self.style(text, BODY, self.theme.muted))
+            if text:
+                lines = self.wrap(text, room + 2 * _MARGIN, most=2)
+                self._texts.append(axis.set_label_text("\n".join(lines), **style))
 
     def name_ticks(
         self,
@@ -119,12 +127,14 @@ class Panel:
         names: Sequence[str],
         room: float = LONGEST_NAME,
         size: float = BODY,
+        *,
+        lines: int = 1,
         **options: Any,
     ) -> None:
-        """Put the user's names at an axis's ticks."""
-        names = [self.shorten(name, room, size) for name in names]
-        style = self.style("".join(names), size) | options
-        getattr(self.ax, f"{axis}axis").set_ticks(positions, names, **style)
+        """Put the user's names at an axis's ticks. `options` are those of a matplotlib Text."""
+        fitted = ["\n".join(self.wrap(name, room, size, lines)) for name in names]
+        style = self._style(size) | options
+        self._tick_names.append((getattr(self.ax, f"{axis}axis"), positions, fitted, style))
 
     def finish(
         self,
@@ -136,59 +146,85 @@ class Panel:
         """Write the heading and legend above the data and the notes below, and make room."""
         room, above = self.size[0], 8.0
         if legend:
-            above += self._legend(legend, room, above) + 4
-        if lines := self.wrap(" · ".join(filter(None, facts)), room):
+            above += self._legend(legend, room, above) + 3
+        # Lines break between facts, not within them.
+        glued = (f.replace(" ", _GLUE) if self.width(f) < room else f for f in facts if f)
+        if lines := self.wrap(f"{_GLUE}· ".join(glued), room):
+            lines = [line.replace(_GLUE, " ") for line in lines]
             self._block(lines, (0, 1), "axes fraction", above, BODY)
             above += len(lines) * BODY * LEADING + 5
-        title = self.shorten(title, room, TITLE, bold=True)
-        self.ax.set_title(title, loc="left", y=1, pad=above, **self.style(title, TITLE, bold=True))
+        title, style = self.shorten(title, room, TITLE, bold=True), self._style(TITLE, bold=True)
+        self._texts.append(self.ax.set_title(title, loc="left", y=1, pad=above, **style))
         if lines := [line for note in notes for line in self.wrap(note, room, SMALL)]:
             self._block(lines, (0, 0), ("axes fraction", self.ax.xaxis.label), -8, SMALL)
-        if self._owns_figure:
-            fit(self.ax.get_figure(root=True))
+        self._typeset()
+        if self.owns_figure:
+            _fit(self.ax.figure)
         return self.ax
 
+    def _style(self, size: float, color: str | None = None, bold: bool = False) -> dict[str, Any]:
+        return {
+            "fontsize": size,
+            "fontweight": "bold" if bold else "normal",
+            "color": color or self.theme.ink,
+            "parse_math": False,
+            "usetex": False,
+        }
+
+    def _typeset(self) -> None:
+        """Fonts are chosen last, when all text is known, so that a lack is reported only once."""
+        texts = [text for panel in self._family for text in panel._texts]
+        ticks = [entry for panel in self._family for entry in panel._tick_names]
+        words = [*map(Text.get_text, texts), *(name for entry in ticks for name in entry[2])]
+        font = choose_font(self.theme, words)
+        for text in texts:
+            text.set_text(font.drawable(text.get_text()))
+            text.set_fontfamily(font.families)
+        for axis, positions, names, style in ticks:
+            axis.set_ticks(positions, [*map(font.drawable, names)], family=font.families, **style)
+
     def _block(self, lines: list[str], xy: Any, coords: Any, offset: float, size: float) -> None:
-        self.text(
-            "\n".join(lines),
-            xy,
-            (0, offset),
-            size=size,
-            color=self.theme.muted,
-            xycoords=coords,
-            va="bottom" if offset > 0 else "top",
-            linespacing=LEADING,
-        )
+        place = {"xycoords": coords, "va": "bottom" if offset > 0 else "top"}
+        style: dict[str, Any] = {"size": size, "color": self.theme.muted, "linespacing": LEADING}
+        self.text("\n".join(lines), xy, (0, offset), **style, **place)
 
     def _legend(self, keys: Sequence[Key], room: float, above: float) -> float:
         """Rows of keys above the data. Returns their height."""
         names = [self.shorten(name, min(LONGEST_NAME, room - 24), SMALL) for name, _ in keys]
-        widths = [self.width(name, SMALL) + 3.2 * SMALL for name in names]
+        widths = [self.width(name, SMALL) + 3.1 * SMALL for name in names]
         columns = len(keys) if sum(widths) <= room else max(1, int(room / max(widths)))
-        style = self.style("".join(names), SMALL)
         legend = self.ax.legend(
             [Patch(facecolor=key) if isinstance(key, str) else key for _, key in keys],
             names,
             loc="lower left",
             bbox_to_anchor=(0, 1),
-            bbox_transform=offset_copy(self.ax.transAxes, self.ax.figure, y=above, units="points"),
+            bbox_transform=offset_copy(
+                self.ax.transAxes, self.ax.get_figure(root=True), y=above, units="points"
+            ),
             ncols=columns,
-            prop={"family": style["fontfamily"], "size": SMALL},
+            fontsize=SMALL,
             frameon=False,
             borderpad=0,
             borderaxespad=0,
-            handlelength=1.2,
+            handlelength=1.3,
             handletextpad=0.5,
-            columnspacing=1.4,
+            columnspacing=1.3,
             labelspacing=0.4,
         )
         for text in legend.get_texts():
-            text.set(**style)
+            text.set(**self._style(SMALL))
+            self._texts.append(text)
         return -(-len(keys) // columns) * SMALL * 1.5
 
 
-def new_figure(theme: Theme, size: tuple[float, float]) -> Figure:
-    """A pyplot figure that its subplots fill to the edges, until `fit` adds the margins."""
+def is_dark(color: Any) -> bool:
+    """Whether a colour calls for light text."""
+    red, green, blue = to_rgb(color)
+    return 0.3 * red + 0.59 * green + 0.11 * blue < 0.5
+
+
+def _new_figure(theme: Theme, size: tuple[float, float]) -> Figure:
+    """A pyplot figure that its Axes fill to the edges, until `_fit` adds the margins."""
     import matplotlib.pyplot as plt
 
     inches = size[0] / 72, size[1] / 72
@@ -197,18 +233,10 @@ def new_figure(theme: Theme, size: tuple[float, float]) -> Figure:
     return figure
 
 
-def fit(figure: Any) -> None:
-    """Grow a figure around its labels. The data areas keep their size, so labels stay apart."""
+def _fit(figure: Any) -> None:
+    """Grow a figure around its labels. The data area keeps its size, so labels stay apart."""
     width, height = figure.get_size_inches()
     box = figure.get_tightbbox().padded(_MARGIN / 72)
     figure.set_size_inches(box.size)
     left, bottom = -box.x0 / box.width, -box.y0 / box.height
     figure.subplots_adjust(left, bottom, left + width / box.width, bottom + height / box.height)
-
-
-def _is_dark(color: Any) -> bool:
-    return sum(to_rgb(color)) < 1.5
-
-
-def _families(theme: Theme, text: str) -> list[str]:
-    return [theme.font or "DejaVu Sans"]
