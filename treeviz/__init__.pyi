@@ -1,7 +1,16 @@
+from .analysis.changes import Change as Change
+from .analysis.changes import smallest_change as smallest_change
+from .analysis.explain import Explanation as Explanation
 from .analysis.explain import explain as explain
+from .analysis.holdout import Holdout as Holdout
+from .analysis.holdout import holdout as holdout
 from .analysis.node_stats import node_stats as node_stats
+from .analysis.rules import Rule as Rule
+from .analysis.rules import Rules as Rules
 from .analysis.rules import rules as rules
 from .analysis.splits import splits as splits
+from .analysis.summary import Summary as Summary
+from .analysis.summary import summarize as summarize
 from .analysis.trace import trace as trace
 from .cart.estimators import CartClassifier as CartClassifier
 from .cart.estimators import CartRegressor as CartRegressor

@@ -43,6 +43,12 @@ class Interval:
         """Whether every present value meets the condition."""
         return self.low.bound == -math.inf and self.high.bound == math.inf
 
+    def holds(self, value: float) -> bool:
+        """Whether one encoded value meets the condition."""
+        if math.isnan(value):
+            return self.missing
+        return value <= self.high.bound and (value > self.low.bound or self.low.bound == -math.inf)
+
     def __and__(self, other: Any) -> "Interval":
         low, high = max(self.low, other.low), min(self.high, other.high)
         return Interval(self.feature, self.missing and other.missing, low, high)
@@ -65,6 +71,9 @@ class Subset:
     @property
     def is_full(self) -> bool:
         return bool(self.members.all())
+
+    def holds(self, value: float) -> bool:
+        return self.missing if math.isnan(value) else bool(self.members[int(value)])
 
     def __and__(self, other: Any) -> "Subset":
         return Subset(self.feature, self.missing and other.missing, self.members & other.members)

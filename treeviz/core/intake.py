@@ -34,7 +34,7 @@ def adopt(schema: Schema, X: Any) -> Schema:
     if schema.prepare or (table := _table(X)).names is None:
         return schema
     features = []
-    for j, (feature, at) in enumerate(zip(schema.features, _match(schema, table), strict=True)):
+    for j, (feature, at) in enumerate(zip(schema.features, match(schema, table), strict=True)):
         if feature.column is None and not _is_positional(table):
             name = table.names[at] if feature.name == f"x{j}" else feature.name
             feature = replace(feature, name=name, column=table.names[at])
@@ -46,15 +46,19 @@ def adopt(schema: Schema, X: Any) -> Schema:
 
 def encode(schema: Schema, X: Any, *, copy: bool = False) -> Dataset:
     """X in a schema's order and encoding. Data that is kept needs `copy`: the user may change X."""
+    if isinstance(X, Dataset):
+        return X
     return _encode(schema, _table(schema.prepare(X) if schema.prepare else X), copy)
 
 
 def encode_row(schema: Schema, row: Any) -> Dataset:
     """One row: a dict, a Series, a 1-D array or a one-row table."""
+    if isinstance(row, Dataset):
+        return row
     table = one_row(row)
     if isinstance(row, Mapping) and not schema.prepare:
         # A dict's order says nothing, so its keys have to name the features.
-        _match(schema, Table(table), by_name=True)
+        match(schema, Table(table), by_name=True)
     return encode(schema, table, copy=True)
 
 
@@ -66,7 +70,7 @@ def _table(X: Any) -> Table:
 
 
 def _encode(schema: Schema, table: Table, copy: bool) -> Dataset:
-    order = _match(schema, table)
+    order = match(schema, table)
     absent = np.nan if schema.sparse_missing and is_sparse(table.data) else 0.0
     plain = all(f.kind in ("number", "bool") and not f.missing_values for f in schema.features)
     if table.is_numeric and plain:
@@ -82,7 +86,7 @@ def _encode(schema: Schema, table: Table, copy: bool) -> Dataset:
     return Dataset(x)
 
 
-def _match(schema: Schema, table: Table, by_name: bool = False) -> list[int]:
+def match(schema: Schema, table: Table, by_name: bool = False) -> list[int]:
     """Where in the table each feature is."""
     if table.names is not None:
         position = {name: at for at, name in enumerate(table.names)}

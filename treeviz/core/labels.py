@@ -1,11 +1,13 @@
 """What a tree and its nodes say, in words. Every renderer takes its labels from here."""
 
+import math
 from functools import cached_property
 
 import numpy as np
 
 from treeviz.core.arrays import Array
 from treeviz.core.numbers import count, number, percent
+from treeviz.core.schema import position
 from treeviz.core.tree import Tree
 from treeviz.core.wording import Wording
 
@@ -58,11 +60,9 @@ class Labels:
 
     def impurity(self, at: int) -> str:
         """`gini 0.667`, or nothing if the model keeps no impurity."""
-        if not self.impurity_name or np.isnan(impurity := self.nodes.impurity[at]):
+        if not self.impurity_name or math.isnan(impurity := self._impurity(at)):
             return ""
-        # Rounding leaves pure nodes of a fitted model with impurities like 1e-15.
-        noise = impurity < 1e-12 * self.nodes.impurity[0]
-        return f"{self.impurity_name} {number(0 if noise else impurity)}"
+        return f"{self.impurity_name} {number(impurity)}"
 
     def size(self, at: int) -> list[str]:
         """The model's rows, and its weight where that is another number."""
@@ -70,6 +70,28 @@ class Labels:
         if self.tree.is_weighted:
             size.append(f"{self.tree.training.weight_name} {number(self.nodes.weight[at])}")
         return size
+
+    def support(self, at: int, output: int = 0) -> list[str]:
+        """`36 of 37 rows` are of the predicted class, where that is known; otherwise `size`."""
+        rows = self.class_rows(at, output)
+        return self.size(at) if rows is None else [f"{max(rows):,} of {self.size(at)[0]}"]
+
+    def spread(self, at: int, output: int = 0) -> str:
+        """`sd 3.1`: how far a regression node's training targets scatter, where that is known."""
+        tree, criterion = self.tree, self.tree.training.criterion
+        if tree.target.task != "regression":
+            return ""
+        if len(tree.target.outputs) == 1 and criterion in ("squared_error", "absolute_error"):
+            impurity = self._impurity(at)
+            if criterion == "absolute_error":
+                return f"mean error {number(impurity)}"
+            return f"sd {number(impurity**0.5)}"
+        data = tree.data
+        if data is None or data.y is None or not tree.has_training_weights or self.shows_given:
+            return ""
+        rows = tree.rows(at)
+        y, weight = data.y[rows, output], None if data.weight is None else data.weight[rows]
+        return f"sd {number(float(np.cov(y - y[0], aweights=weight, ddof=0)) ** 0.5)}"
 
     def given(self, at: int) -> str:
         """`12 given`, where the data is not the training data."""
@@ -79,12 +101,16 @@ class Labels:
         """What a folded node hides."""
         return f"{count(self.nodes.n_leaves.item(at), 'leaf', 'leaves')} folded"
 
+    def showing(self, n_shown: int) -> str:
+        """The sentence under a folded tree."""
+        return f"{n_shown:,} of {len(self.nodes):,} nodes are shown; the rest are folded."
+
     def value(self, at: int, output: int = 0) -> str:
         """One output's prediction: a class, a number, or a signed score."""
         target, value = self.tree.target, self.nodes.value[at, output]
         if target.is_classification:
             return target.outputs[output].class_names[value.argmax()]
-        text = number(value[0], self._spread[output])
+        text = number(value[0], self._range[output])
         return f"+{text}" if target.task == "score" and float(text) > 0 else text
 
     def share(self, at: int, output: int = 0) -> str:
@@ -102,7 +128,7 @@ class Labels:
             elif target.task == "score":
                 phrase += f" {target.scale}"
             if self.nodes.value.shape[1] > 1:
-                phrase = f"{self._output_names[k]}: {phrase}"
+                phrase = f"{self.output_names[k]}: {phrase}"
             elif target.task == "regression":
                 phrase = f"{self.value_name} {phrase}"
             phrases.append(phrase)
@@ -124,9 +150,18 @@ class Labels:
         shares = self.nodes.value[at, output, : len(tree.target.outputs[output].class_names)]
         return np.rint(shares * self.nodes.weight[at]).astype(int).tolist()
 
-    def reason(self) -> str:
-        """Why the row of the wording gets its prediction, in one sentence."""
-        words, leaf = self.words, self.words.path[-1]
+    def distribution(self, at: int) -> str:
+        """`[36, 1, 0]`: each class's rows, or else its share. Nothing where that would be long."""
+        target = self.tree.target
+        if not target.is_classification or len(target.outputs) > 1 or target.n_classes > 10:
+            return ""
+        rows = self.class_rows(at)
+        parts = map(percent, self.nodes.value[at, 0].tolist()) if rows is None else map(str, rows)
+        return f"[{', '.join(parts)}]"
+
+    def reason(self, at: int | None = None) -> str:
+        """Why the wording's row gets its prediction, or would if its path ended `at` a node."""
+        words, leaf = self.words, self.words.path[-1] if at is None else at
         outcome = ", ".join(self.prediction(leaf))
         clauses = []
         for condition in words.rule(leaf):
@@ -140,13 +175,23 @@ class Labels:
         return f"This row: {joined}, so {outcome}."
 
     @cached_property
-    def _output_names(self) -> list[str]:
+    def output_names(self) -> list[str]:
+        """A name for each of a node's values."""
         names, n_values = self.tree.target.names, self.nodes.value.shape[1]
         # A booster with vector leaves has one output in y, and a value for each of its classes.
         return names if len(names) == n_values else list(self.tree.target.outputs[0].class_names)
 
+    def output(self, output: str | int | None) -> int:
+        """The place among a node's values that `output=` means. None is the first."""
+        return 0 if output is None else position(self.output_names, output, "output")
+
+    def _impurity(self, at: int) -> float:
+        """Rounding leaves pure nodes of a fitted model with impurities like 1e-15."""
+        impurity = self.nodes.impurity.item(at)
+        return 0.0 if impurity < 1e-12 * self.nodes.impurity.item(0) else impurity
+
     @cached_property
-    def _spread(self) -> Array:
+    def _range(self) -> Array:
         return np.ptp(self.nodes.value[:, :, 0], axis=0)
 
     @cached_property

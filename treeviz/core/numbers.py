@@ -97,6 +97,9 @@ def shortest_decimal(target: float, low: float, high: float) -> float:
     magnitude = _magnitude(target)
     # Whole numbers are no shorter for ending in zeros, until they print with an exponent.
     first = 0 if 0 <= magnitude < 16 else -magnitude - 1
+    if high > low:
+        # A window narrower than a step holds one candidate at most, so finer steps find it too.
+        first = max(first, -_magnitude(high - low) - 1)
     for decimals in range(first, 17 - magnitude):
         nearest = round(target, decimals)
         step = math.copysign(10.0**-decimals, target - nearest)

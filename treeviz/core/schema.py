@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Integral
 from typing import Any, Literal
 
 from treeviz.core import numbers
@@ -79,11 +80,7 @@ class Schema:
 
     def index(self, feature: str | int) -> int:
         """The position of a feature that the user gave by name or by position."""
-        if str(feature) in self.names:
-            return self.names.index(str(feature))
-        if not isinstance(feature, str) and 0 <= feature < len(self):
-            return int(feature)
-        raise ValueError(f"Unknown feature {feature!r}. Use one of {numbers.listing(self.names)}.")
+        return position(self.names, feature, "feature")
 
     def renamed(self, feature_names: Names | None) -> "Schema":
         """The same features under the names of `feature_names=`."""
@@ -92,6 +89,15 @@ class Schema:
         names = rename(self.names, self.names, feature_names, "feature_names")
         features = (replace(f, name=name) for f, name in zip(self.features, names, strict=True))
         return replace(self, features=tuple(features))
+
+
+def position(names: Sequence[str], choice: Any, what: str) -> int:
+    """Which of `names` the user means by a name, or else by a position."""
+    if str(choice) in names:
+        return names.index(str(choice))
+    if isinstance(choice, Integral) and 0 <= int(choice) < len(names):
+        return int(choice)
+    raise ValueError(f"Unknown {what} {choice!r}. Use one of {numbers.listing(names)}.")
 
 
 def distinct(labels: Iterable[Any]) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 from treeviz.core import columns
 from treeviz.core.arrays import Array, Floats
 from treeviz.core.numbers import count, label, listing
-from treeviz.core.schema import Names, distinct, rename
+from treeviz.core.schema import Names, distinct, position, rename
 from treeviz.core.tables import Table, is_sparse
 
 Task = Literal["classification", "regression", "score"]
@@ -31,6 +31,16 @@ class Output:
     def of_classes(cls, classes: Any, name: str | None = None) -> "Output":
         classes = np.asarray(classes)
         return cls(name, classes, tuple(distinct(map(label, classes))))
+
+    def index(self, label: Any) -> int:
+        """The position of a class that the user gave by label or by name."""
+        labels = [] if self.classes is None else self.classes.tolist()
+        if label in labels:
+            return labels.index(label)
+        if str(label) in self.class_names:
+            return self.class_names.index(str(label))
+        cure = f"Use one of {listing(labels)}" if labels else "This model has no classes"
+        raise ValueError(f"Unknown class {label!r}. {cure}.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +66,10 @@ class Target:
         """Each output's name: y, or y0, y1 and so on, where the data gave none."""
         single = len(self.outputs) == 1
         return [o.name or ("y" if single else f"y{k}") for k, o in enumerate(self.outputs)]
+
+    def index(self, output: str | int | None) -> int:
+        """The position of an output that the user gave by name or position. None is the first."""
+        return 0 if output is None else position(self.names, output, "output")
 
     def decide(self, value: Floats) -> Array:
         """Predictions, shaped like sklearn's, from values of shape (rows, outputs, classes)."""

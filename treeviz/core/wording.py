@@ -52,6 +52,7 @@ class Wording:
         self._placements: dict[Dataset, Placement] = {}
         self._printed: dict[tuple[int, Edge], float] = {}
         self._unseen: dict[int, bool] = {}
+        self._clauses: dict[int, str] = {}
 
     def branch(self, at: int) -> Condition:
         """The test that leads into a node, less the missing values and labels ruled out above."""
@@ -68,11 +69,17 @@ class Wording:
         """All that holds for the rows of a node: one condition for each feature on its path."""
         return list(self.regions[at].values())
 
+    def clauses(self, at: int) -> list[str]:
+        """A node's conditions, ready to be joined by "and"."""
+        conditions = self.regions[at].values()
+        if len(conditions) == 1:
+            return [self.text(*conditions)]
+        # Nodes share their conditions, which `regions` keeps alive, so each is worded once.
+        return [self._clauses.get(id(each)) or self._clause(each) for each in conditions]
+
     def rule_text(self, at: int) -> str:
         """A node's conditions in one line."""
-        texts = [(self.text(c), self._has_alternatives(c)) for c in self.rule(at)]
-        parts = (f"({text})" if loose and len(texts) > 1 else text for text, loose in texts)
-        return " and ".join(parts) or "all rows"
+        return " and ".join(self.clauses(at)) or "all rows"
 
     def text(self, condition: Condition) -> str:
         """A condition with its feature's name: `9.5 < age ≤ 27.5 or missing`."""
@@ -182,8 +189,11 @@ class Wording:
             )
         return condition.is_empty
 
-    def _has_alternatives(self, condition: Condition) -> bool:
-        return self.parts(condition)[1].endswith((" or missing", " or unseen"))
+    def _clause(self, condition: Condition) -> str:
+        text = self.text(condition)
+        loose = text.endswith((" or missing", " or unseen"))
+        self._clauses[id(condition)] = clause = f"({text})" if loose else text
+        return clause
 
     def _expects_unseen(self, feature: int) -> bool:
         if feature not in self._unseen:
