@@ -48,7 +48,7 @@ def encode(schema: Schema, X: Any, *, copy: bool = False) -> Dataset:
     """X in a schema's order and encoding. Data that is kept needs `copy`: the user may change X."""
     if isinstance(X, Dataset):
         return X
-    return _encode(schema, _table(schema.prepare(X) if schema.prepare else X), copy)
+    return schema.prepare(X) if schema.prepare else _encode(schema, _table(X), copy)
 
 
 def encode_row(schema: Schema, row: Any) -> Dataset:
@@ -71,19 +71,31 @@ def _table(X: Any) -> Table:
 
 def _encode(schema: Schema, table: Table, copy: bool) -> Dataset:
     order = match(schema, table)
-    absent = np.nan if schema.sparse_missing and is_sparse(table.data) else 0.0
-    plain = all(f.kind in ("number", "bool") and not f.missing_values for f in schema.features)
-    if table.is_numeric and plain:
-        x = table.data.astype(np.float64, copy=copy)
-        if is_sparse(x):
-            x.sum_duplicates()
-        return Dataset(x, absent=absent)
+    if table.is_numeric and all(f.kind in ("number", "bool") for f in schema.features):
+        return _encode_numbers(schema, table.data, copy)
     x = np.empty((table.n_rows, len(schema)), order="F")
     for j, feature in enumerate(schema.features):
         x[:, j] = columns.encode(table.column(order[j]), feature)
         if feature.missing_values:
             x[np.isin(x[:, j], feature.missing_values), j] = np.nan
     return Dataset(x)
+
+
+def _encode_numbers(schema: Schema, x: Any, copy: bool) -> Dataset:
+    """An array or a sparse matrix, which needs no pandas and stays sparse if it can."""
+    marks = {j: f.missing_values for j, f in enumerate(schema.features) if f.missing_values}
+    x, absent = x.astype(np.float64, copy=copy or bool(marks)), 0.0
+    if is_sparse(x):
+        x.sum_duplicates()
+        n_zero_missing = sum(0 in values for values in marks.values())
+        if schema.sparse_missing or n_zero_missing == len(schema):
+            absent = np.nan
+        elif n_zero_missing:
+            x = x.toarray()
+    for j, missing_values in marks.items():
+        values = x.data[x.indptr[j] : x.indptr[j + 1]] if is_sparse(x) else x[:, j]
+        values[np.isin(values, missing_values)] = np.nan
+    return Dataset(x, absent=absent)
 
 
 def match(schema: Schema, table: Table, by_name: bool = False) -> list[int]:

@@ -43,7 +43,7 @@ class Labels:
             notes.append("Values are clipped by monotonic constraints.")
         if self.shows_given:
             assert self.tree.data is not None
-            known = self.nodes.n_rows is not None
+            known = self.nodes.n_rows is not None and not self.tree.training.sampled
             why = "is not the training data" if known else "cannot be checked against the model"
             notes.append(f'The data given {why}; its counts are marked "given".')
         return notes

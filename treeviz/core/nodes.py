@@ -52,6 +52,11 @@ class NodeTable:
         return len(self.id)
 
     @cached_property
+    def roots(self) -> Ints:
+        """Just the first node, unless the table stacks several trees."""
+        return np.zeros(1, np.intp)
+
+    @cached_property
     def is_leaf(self) -> Bools:
         return self.left == NONE
 
@@ -74,7 +79,7 @@ class NodeTable:
     def levels(self) -> list[Ints]:
         """The nodes at each depth, from left to right."""
         children = np.column_stack([self.left, self.right])
-        levels = [np.zeros(1, np.intp)]
+        levels = [self.roots]
         while len(splits := levels[-1][~self.is_leaf[levels[-1]]]):
             levels.append(children[splits].ravel())
         return levels

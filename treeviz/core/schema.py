@@ -8,7 +8,10 @@ from functools import cached_property
 from numbers import Integral
 from typing import Any, Literal
 
+import numpy as np
+
 from treeviz.core import numbers
+from treeviz.core.arrays import Bools
 
 Kind = Literal["number", "bool", "date", "duration", "category"]
 Names = Sequence[Any] | Mapping[Any, Any]
@@ -35,6 +38,11 @@ class Feature:
     seen_missing: bool = False
     """Whether training is known to have met a missing value here."""
 
+    @cached_property
+    def is_label(self) -> Bools:
+        """For each category, whether it is a true label and not an imputer's word for missing."""
+        return ~np.isin(np.arange(len(self.categories)), self.missing_values)
+
     def spell(self, value: float) -> str:
         """One of this feature's values, exactly, as the user would write it."""
         if math.isnan(value):
@@ -57,7 +65,7 @@ class Schema:
 
     features: tuple[Feature, ...]
     prepare: Callable[[Any], Any] | None = None
-    """Turns raw rows into a table of these features, behind a step that cannot be undone."""
+    """Turns raw rows into a `Dataset` of these features, behind a step that cannot be undone."""
     sparse_missing: bool = False
     """Whether the model takes the absent entries of a sparse matrix for missing, not for zero."""
 

@@ -77,12 +77,8 @@ class Target:
             picked = [
                 np.asarray(o.classes)[value[:, k].argmax(1)] for k, o in enumerate(self.outputs)
             ]
-            if len({column.dtype.kind for column in picked}) > 1:
-                picked = [column.astype(object) for column in picked]
-            predictions = np.column_stack(picked)
-        else:
-            predictions = value[:, :, 0]
-        return predictions[:, 0] if predictions.shape[1] == 1 else predictions
+            return side_by_side(picked)
+        return side_by_side(list(value[:, :, 0].T))
 
     def probabilities(self, value: Floats) -> Floats | list[Floats]:
         """Class shares, shaped like sklearn's, from values of shape (rows, outputs, classes)."""
@@ -139,6 +135,13 @@ class Target:
                 f"position {bad[0]}. Drop those rows from X and y, or fill in their targets."
             )
         return encoded
+
+
+def side_by_side(predictions: list[Array]) -> Array:
+    """A column per output, each keeping its type; a plain array for a single output."""
+    if len({column.dtype.kind for column in predictions}) > 1:
+        predictions = [column.astype(object) for column in predictions]
+    return np.column_stack(predictions) if len(predictions) > 1 else predictions[0]
 
 
 def learn_target(y: Any, n_rows: int, task: str | None = None) -> tuple[Target, Floats]:

@@ -32,6 +32,10 @@ class Training:
     """As sklearn takes it: "balanced", a dict by label, or a list of dicts."""
     draws: Floats | None = None
     """For an ensemble's member, the weight that its sampling gave each training row."""
+    draws_are_weights: bool = False
+    """Whether `draws` already holds the sample and class weights."""
+    sampled: bool = False
+    """Whether the fit used a random share of the rows, which the model does not record."""
     clipped: bool = False
     """Whether constraints moved the values, so that they are no shares or means of rows."""
     weight_name: str = "weight"
@@ -41,6 +45,8 @@ class Training:
         self, target: Target, y: Floats | None, sample_weight: Floats | None
     ) -> Floats | None:
         """Each training row's weight in the fit, or None if all are one."""
+        if self.draws_are_weights:
+            return self.draws
         factors = [factor for factor in (sample_weight, self.draws) if factor is not None]
         if self.class_weight is not None and y is not None:
             factors += _class_weights(self.class_weight, target, y)

@@ -181,21 +181,19 @@ class Tree:
 
     def with_data(self, X: Any, y: Any = None, sample_weight: Any = None) -> "Tree":
         """The same tree, remembering these rows. `read(model, X, y)` is the usual way here."""
-        schema = intake.adopt(self.schema, X)
-        target = self.target if y is None else self.target.named_by(y)
-        data = intake.encode(schema, X, copy=True)
-        if y is not None:
-            data = replace(data, y=target.encode(y, len(data)))
-        own = encode_weights(sample_weight, len(data))
-        given = replace(self, schema=schema, target=target, data=replace(data, weight=own))
+        schema, target, data = take_in(self.schema, self.target, X, y, sample_weight)
+        return replace(self, schema=schema, target=target).with_dataset(data)
+
+    def with_dataset(self, data: Dataset) -> "Tree":
+        """The same tree with encoded rows, weighted as in the fit if they are the training rows."""
         draws = self.training.draws
-        if draws is None or len(draws) == len(data):
-            weight = self.training.weigh(target, data.y, own)
-            if draws is not None or self.training.class_weight is not None:
-                # Class weights and bootstrap draws belong to the training rows alone.
-                weighed = replace(given, data=replace(data, weight=weight))
-                return weighed if weighed.has_training_rows else given
-        return given
+        has_own_weights = self.training.class_weight is not None or draws is not None
+        if has_own_weights and (draws is None or len(draws) == len(data)):
+            weight = self.training.weigh(self.target, data.y, data.weight)
+            weighed = replace(self, data=replace(data, weight=weight))
+            if weighed.has_training_rows:
+                return weighed
+        return replace(self, data=data)
 
     def need_data(self, purpose: str, *, with_y: bool = True) -> Dataset:
         """The remembered data, or an error that says how to supply it."""
@@ -253,3 +251,15 @@ class Tree:
 
     def _leaves(self, X: Any) -> Ints:
         return route(self.nodes, intake.encode(self.schema, X))
+
+
+def take_in(
+    schema: Schema, target: Target, X: Any, y: Any, sample_weight: Any
+) -> tuple[Schema, Target, Dataset]:
+    """A model's schema and target with the names that the data adds, and a copy of that data."""
+    schema = intake.adopt(schema, X)
+    data = intake.encode(schema, X, copy=True)
+    if y is not None:
+        target = target.named_by(y)
+        data = replace(data, y=target.encode(y, len(data)))
+    return schema, target, replace(data, weight=encode_weights(sample_weight, len(data)))

@@ -97,7 +97,7 @@ class Wording:
         expected = self.expects_missing(condition.feature)
         if self._is_missing_only(condition):
             return "", "is missing" if condition.missing else "is impossible"
-        if condition.is_full:
+        if self._is_full(condition):
             return "", "is anything" if condition.missing else "is not missing"
         if isinstance(condition, Subset):
             before, after = "", self._categories(condition, feature)
@@ -175,19 +175,27 @@ class Wording:
 
     def _categories(self, subset: Subset, feature: Feature) -> str:
         inside, takes_unseen = subset.members[:-1], subset.members[-1]
+        inside, outside = inside & feature.is_label, ~inside & feature.is_label
         size = np.count_nonzero(inside)
-        by_complement = size == 0 or (size > _SHORT_SET and 2 * size > len(inside))
+        by_complement = size == 0 or (size > _SHORT_SET and size > np.count_nonzero(outside))
         if takes_unseen and by_complement:
-            return _membership(feature, ~inside, "is not", "not in")
+            return _membership(feature, outside, "is not", "not in")
         unseen = takes_unseen and self._expects_unseen(subset.feature)
         return _membership(feature, inside, "is", "in") + (" or unseen" if unseen else "")
 
     def _is_missing_only(self, condition: Condition) -> bool:
         if isinstance(condition, Subset) and condition.missing:
-            return not condition.members[:-1].any() and not (
+            labels = condition.members[:-1] & self.tree.schema[condition.feature].is_label
+            return not labels.any() and not (
                 condition.members[-1] and self._expects_unseen(condition.feature)
             )
         return condition.is_empty
+
+    def _is_full(self, condition: Condition) -> bool:
+        if isinstance(condition, Subset):
+            is_label = self.tree.schema[condition.feature].is_label
+            return bool(condition.members[-1] and condition.members[:-1][is_label].all())
+        return condition.is_full
 
     def _clause(self, condition: Condition) -> str:
         text = self.text(condition)
