@@ -120,3 +120,9 @@ def test_names_stay_as_typed_and_on_one_line():
     for name in AWKWARD_NAMES:
         assert f"→ {name} (100%)".replace("\n", "\\n") in text
     assert tv.to_text(model, row=X.iloc[0], ascii=True, max_nodes=5).isascii()
+
+
+def test_hold_out_rows_stand_beside_the_models(cancer):
+    model, X, y = cancer
+    right = np.count_nonzero(y[:100] == 1)
+    assert f"hold-out: {right} of 100" in lines(tv.to_text(model, valid=(X[:100], y[:100])))[0]

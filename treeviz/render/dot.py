@@ -8,11 +8,11 @@ from typing import Any
 import graphviz
 import numpy as np
 
-from treeviz.analysis.folding import MAX_NODES, View, fold
-from treeviz.core.labels import Labels, labels_for
+from treeviz.analysis.folding import MAX_NODES
 from treeviz.core.schema import Names
 from treeviz.readers import as_tree
 from treeviz.render.dot_engine import Digraph
+from treeviz.render.subject import Subject
 from treeviz.render.theme import Theme, ThemeLike, as_theme
 
 _NAME_LENGTH = 40
@@ -26,6 +26,7 @@ def to_graphviz(
     y: Any = None,
     *,
     row: Any = None,
+    valid: Any = None,
     tree: int | None = None,
     node: int | None = None,
     max_nodes: int | None = MAX_NODES,
@@ -56,15 +57,15 @@ def to_graphviz(
         feature_names=feature_names,
         class_names=class_names,
     )
-    labels = labels_for(chosen, row, digits=digits)
-    view = fold(chosen.nodes, max_nodes, root=chosen.nodes.find(node), path=labels.words.path)
-    return _Writer(labels, view, as_theme(theme)).graph()
+    subject = Subject(chosen, row=row, valid=valid, node=node, max_nodes=max_nodes, digits=digits)
+    return _Writer(subject, as_theme(theme)).graph()
 
 
 class _Writer:
-    def __init__(self, labels: Labels, view: View, theme: Theme) -> None:
-        self.labels, self.view, self.theme = labels, view, theme
-        self.tree, self.nodes, self.words = labels.tree, labels.nodes, labels.words
+    def __init__(self, subject: Subject, theme: Theme) -> None:
+        self.subject, self.theme = subject, theme
+        self.labels, self.view = subject.labels, subject.view
+        self.tree, self.nodes, self.words = self.labels.tree, self.labels.nodes, self.labels.words
         self.on_path = set(self.words.path)
         target = self.tree.target
         self.colors = theme.colors(target.outputs[0]) if target.is_classification else []
@@ -93,8 +94,7 @@ class _Writer:
         if not nodes.is_leaf[at] and not self.view.is_folded[at]:
             lines.insert(0, self.tree.schema[nodes.feature.item(at)].name)
         small = [
-            f"{', '.join(labels.size(at))} {labels.distribution(at)}".strip(),
-            labels.given(at),
+            *self.subject.counts(at),
             " · ".join(filter(None, [f"#{nodes.id.item(at)}", labels.impurity(at)])),
         ]
         more = self._highlight(at)
@@ -102,7 +102,7 @@ class _Writer:
             lines.insert(0, f"… {labels.hidden(at)}")
             more += ' style="rounded,filled,dashed" peripheries=2'
         first, *rest = (_label(_shortened(line)) for line in lines)
-        label = "<br/>".join([f"<b>{first}</b>", *rest, *map(_label, filter(None, small))])
+        label = "<br/>".join([f"<b>{first}</b>", *rest, *map(_label, small)])
         # A node's tooltip has its backslashes read twice.
         tooltip = _tooltip(graphviz.escape("\n".join(lines)))
         return (
@@ -137,7 +137,7 @@ class _Writer:
 
     def _heading(self) -> str:
         labels, root = self.labels, int(self.view.shown[0])
-        sentences = [" · ".join(labels.facts()), *labels.notes()]
+        sentences = [" · ".join(labels.facts()), *self.subject.notes()]
         if root:
             sentences.append(f"Where {self.words.rule_text(root)}")
         if self.view.is_folded.any():

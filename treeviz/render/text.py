@@ -5,12 +5,12 @@ from typing import Any
 
 import treelib
 
-from treeviz.analysis.folding import MAX_NODES, View, fold
-from treeviz.core.labels import Labels, labels_for
+from treeviz.analysis.folding import MAX_NODES
 from treeviz.core.schema import Names
 from treeviz.readers import as_tree
 from treeviz.render.console import Text, one_line, to_ascii
 from treeviz.render.outline import Line, Outline
+from treeviz.render.subject import Subject
 
 
 def to_text(
@@ -19,6 +19,7 @@ def to_text(
     y: Any = None,
     *,
     row: Any = None,
+    valid: Any = None,
     tree: int | None = None,
     node: int | None = None,
     max_nodes: int | None = MAX_NODES,
@@ -37,6 +38,8 @@ def to_text(
         A tree or a fitted model, and optionally its data.
     row
         A row whose path is marked and explained.
+    valid
+        Hold-out data, `(X, y)`, whose figures are set beside each node's own.
     tree
         Which tree of an ensemble to show.
     node
@@ -73,13 +76,15 @@ def to_text(
         feature_names=feature_names,
         class_names=class_names,
     )
-    labels = labels_for(chosen, row, digits=digits, ascii=ascii)
-    view = fold(chosen.nodes, max_nodes, root=chosen.nodes.find(node), path=labels.words.path)
-    body = _levels(labels, view) if by_level else _outline(labels, view).lines()
+    subject = Subject(
+        chosen, row=row, valid=valid, node=node, max_nodes=max_nodes, digits=digits, ascii=ascii
+    )
+    labels, view = subject.labels, subject.view
+    body = _levels(subject) if by_level else _outline(subject).lines()
     footer = [labels.reason()] if row is not None else []
     if view.is_folded.any():
         footer.append(f"{labels.showing(len(view.shown))} max_nodes=None shows them all.")
-    text = "\n".join([*map(one_line, _heading(labels)), *body, *map(one_line, footer)])
+    text = "\n".join([*map(one_line, _heading(subject)), *body, *map(one_line, footer)])
     return Text(to_ascii(text) if ascii else text)
 
 
@@ -89,6 +94,7 @@ def to_treelib(
     y: Any = None,
     *,
     row: Any = None,
+    valid: Any = None,
     tree: int | None = None,
     node: int | None = None,
     max_nodes: int | None = None,
@@ -118,28 +124,29 @@ def to_treelib(
         feature_names=feature_names,
         class_names=class_names,
     )
-    labels = labels_for(chosen, row, digits=digits)
-    view = fold(chosen.nodes, max_nodes, root=chosen.nodes.find(node), path=labels.words.path)
-    return _outline(labels, view)
+    return _outline(
+        Subject(chosen, row=row, valid=valid, node=node, max_nodes=max_nodes, digits=digits)
+    )
 
 
-def _heading(labels: Labels) -> list[str]:
+def _heading(subject: Subject) -> list[str]:
+    labels = subject.labels
     heading = [" · ".join(filter(None, [labels.title(), *labels.facts()]))]
     if labels.distribution(0):
         heading.append(f"Classes: [{', '.join(labels.tree.target.outputs[0].class_names)}]")
-    return heading + labels.notes()
+    return heading + subject.notes()
 
 
-def _outline(labels: Labels, view: View) -> Outline:
-    outline, ids, parent = Outline(), labels.nodes.id, labels.nodes.parent
-    for place, (at, tag) in enumerate(_tags(labels, view)):
+def _outline(subject: Subject) -> Outline:
+    outline, ids, parent = Outline(), subject.labels.nodes.id, subject.labels.nodes.parent
+    for place, (at, tag) in enumerate(_tags(subject)):
         outline.add_node(Line(tag, ids.item(at), place), ids.item(parent[at]) if place else None)
     return outline
 
 
-def _levels(labels: Labels, view: View) -> Iterator[str]:
-    nodes, depth = labels.nodes, None
-    for at, tag in sorted(_tags(labels, view), key=lambda pair: nodes.depth[pair[0]]):
+def _levels(subject: Subject) -> Iterator[str]:
+    nodes, depth = subject.labels.nodes, None
+    for at, tag in sorted(_tags(subject), key=lambda pair: nodes.depth[pair[0]]):
         if nodes.depth[at] != depth:
             depth = nodes.depth[at]
             yield f"Depth {depth}"
@@ -148,15 +155,15 @@ def _levels(labels: Labels, view: View) -> Iterator[str]:
         yield f"  {f'{side} of #{nodes.id[parent]}' if at else 'root'}: {tag}"
 
 
-def _tags(labels: Labels, view: View) -> Iterator[tuple[int, str]]:
+def _tags(subject: Subject) -> Iterator[tuple[int, str]]:
     """The position and the line of each node on show."""
+    labels, view = subject.labels, subject.view
     nodes, words, on_path = labels.nodes, labels.words, set(labels.words.path)
     for place, at in enumerate(view.shown.tolist()):
         condition = words.text(words.branch(at)) if place else words.rule_text(at)
         parts = [
             ", ".join(labels.prediction(at)),
-            f"{', '.join(labels.size(at))} {labels.distribution(at)}".strip(),
-            labels.given(at),
+            *subject.counts(at),
             labels.impurity(at),
             f"… {labels.hidden(at)}" if view.is_folded[at] else "",
         ]

@@ -1,0 +1,46 @@
+"""What a renderer has been asked to show."""
+
+from typing import Any
+
+from treeviz.analysis.folding import fold
+from treeviz.analysis.holdout import Holdout
+from treeviz.core.labels import Labels
+from treeviz.core.tree import Tree
+from treeviz.core.wording import Wording
+
+
+class Subject:
+    """A tree's labels, its hold-out figures and the nodes on show, from the shared options."""
+
+    def __init__(
+        self,
+        tree: Tree,
+        *,
+        row: Any,
+        valid: Any,
+        node: int | None,
+        max_nodes: int | None,
+        digits: int | None,
+        ascii: bool = False,
+    ) -> None:
+        self.holdout = None if valid is None else Holdout(tree, valid)
+        others = self.holdout.datasets if self.holdout else ()
+        self.labels = Labels(Wording(tree, row, others=others, digits=digits, ascii=ascii))
+        path = self.labels.words.path
+        self.view = fold(tree.nodes, max_nodes, root=tree.nodes.find(node), path=path)
+
+    def notes(self) -> list[str]:
+        """The sentences under the heading."""
+        return self.labels.notes() + (self.holdout.notes() if self.holdout else [])
+
+    def counts(self, at: int) -> list[str]:
+        """A node's rows: the model's, then those of other data."""
+        labels = self.labels
+        counts = [
+            f"{', '.join(labels.size(at))} {labels.distribution(at)}".strip(),
+            labels.given(at),
+        ]
+        if self.holdout:
+            flags = ", ".join(self.holdout.flags(at))
+            counts.append(self.holdout.phrase(at) + (f" ({flags})" if flags else ""))
+        return [each for each in counts if each]
