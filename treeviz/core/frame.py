@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from treeviz.core.labels import Labels
 from treeviz.core.nodes import NONE
 from treeviz.core.wording import Wording
 
@@ -38,19 +39,19 @@ def node_frame(tree: "Tree") -> "pd.DataFrame":
         "gain": np.where(nodes.is_leaf, np.nan, nodes.gain),
         "n_rows": np.nan if nodes.n_rows is None else nodes.n_rows,
         "weight": nodes.weight,
-        **_predictions(tree),
+        **_predictions(tree, Labels(words).output_names),
     }
     if nodes.stop is not None:
         columns["stop"] = nodes.stop
     return pd.DataFrame(columns)
 
 
-def _predictions(tree: "Tree") -> dict[str, Any]:
+def _predictions(tree: "Tree", output_names: list[str]) -> dict[str, Any]:
     """`prediction`, then each output's own if there are several, or else each class's share."""
     target, value = tree.target, tree.nodes.value
     predictions = target.decide(value)
     if predictions.ndim > 1:
-        each = {f"prediction[{name}]": predictions[:, k] for k, name in enumerate(target.names)}
+        each = {f"prediction[{name}]": predictions[:, k] for k, name in enumerate(output_names)}
         return {"prediction": list(map(tuple, predictions.tolist())), **each}
     names = target.outputs[0].class_names if target.is_classification else ()
     return {

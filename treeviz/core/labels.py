@@ -2,14 +2,17 @@
 
 import math
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from treeviz.core.arrays import Array
 from treeviz.core.numbers import count, number, percent
 from treeviz.core.schema import position
-from treeviz.core.tree import Tree
 from treeviz.core.wording import Wording
+
+if TYPE_CHECKING:
+    from treeviz.core.tree import Tree
 
 
 class Labels:
@@ -200,7 +203,7 @@ class Labels:
 
 
 def labels_for(
-    tree: Tree, row: object = None, *, digits: int | None = None, ascii: bool = False
+    tree: "Tree", row: object = None, *, digits: int | None = None, ascii: bool = False
 ) -> Labels:
     """The labels of a tree, worded so that they hold for `row` too."""
     return Labels(Wording(tree, row, digits=digits, ascii=ascii))

@@ -90,6 +90,11 @@ class Schema:
         """The position of a feature that the user gave by name or by position."""
         return position(self.names, feature, "feature")
 
+    def indices(self, features: Any) -> list[int]:
+        """The positions of one feature, or of several."""
+        one = isinstance(features, str | Integral)
+        return [self.index(feature) for feature in ([features] if one else features)]
+
     def renamed(self, feature_names: Names | None) -> "Schema":
         """The same features under the names of `feature_names=`."""
         if feature_names is None:
