@@ -1,38 +1,37 @@
 """Sending rows down a node table. This is the only place that decides which way a row goes."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
-from treeviz.core.arrays import Array, Floats, Ints
+from treeviz.core.arrays import Array, Bools, Floats, Ints
 from treeviz.core.dataset import Dataset
 from treeviz.core.nodes import NodeTable
 
-_BLOCK_ROWS = 8192
-"""Rows go down in blocks that stay in the processor's cache."""
+_WALKERS = 16384
+"""So many pairs of a row and a tree go down together, which keeps them in the processor's cache."""
+_BLOCK_CELLS = 1 << 21
+"""The most numbers that a block of rows takes up, going in or coming out."""
 
 
 def route(nodes: NodeTable, data: Dataset) -> Ints:
     """The position of the leaf that each row reaches."""
-    leaf = np.zeros(len(data), np.intp)
-    if len(nodes) == 1:
-        return leaf
-    if isinstance(data.x, np.ndarray):
-        used, feature = None, np.maximum(nodes.feature, 0)
-    else:
-        used, feature = np.unique(np.maximum(nodes.feature, 0), return_inverse=True)
-    router = _Router(nodes, feature)
-    for start in range(0, len(data), _BLOCK_ROWS):
-        rows = slice(start, start + _BLOCK_ROWS)
-        leaf[rows] = router.descend(data.x[rows] if used is None else data.dense(used, rows))
-    return leaf
+    return np.hstack(list(Router(nodes).blocks(data)))[0]
 
 
-class _Router:
-    """Takes a block of rows down one level at a time. A leaf is its own child."""
+def goes_left(nodes: NodeTable, at: Ints | int, x: Floats | float) -> Bools:
+    """One step: whether each value of a split's own feature goes left there. They broadcast."""
+    splits, values = np.broadcast_arrays(at, x)
+    return ~Router(nodes).goes_right(splits.ravel(), values.ravel()).reshape(values.shape)
 
-    def __init__(self, nodes: NodeTable, feature: Ints) -> None:
-        self.nodes, self.feature = nodes, feature
+
+class Router:
+    """Takes rows down from every root of a table, a level at a time. A leaf is its own child."""
+
+    def __init__(self, nodes: NodeTable) -> None:
+        self.nodes = nodes
+        self.feature = np.maximum(nodes.feature, 0)
         children = np.column_stack([nodes.left, nodes.right])
         self.children = np.where(
             nodes.is_leaf[:, None], np.arange(len(nodes))[:, None], children
@@ -43,23 +42,41 @@ class _Router:
         self.first_category = np.full(len(nodes), -1)
         self.first_category[categorical] = np.cumsum([0, *map(len, sides)])[:-1]
 
-    def descend(self, block: Floats) -> Ints:
+    def blocks(self, data: Dataset, width: int = 1) -> Iterator[Ints]:
+        """The leaves (roots, rows) of one block of rows after another.
+
+        `width` is how many numbers the caller will hold for each leaf.
+        """
+        roots = self.nodes.roots
+        used, feature = None, self.feature
+        if not isinstance(data.x, np.ndarray):
+            used, feature = np.unique(feature, return_inverse=True)
+        n_columns = data.x.shape[1] if used is None else len(used)
+        n_rows = int(np.clip(_BLOCK_CELLS // max(n_columns, width * len(roots)), 1, _WALKERS // 2))
+        for start in range(0, len(data), n_rows):
+            rows = slice(start, start + n_rows)
+            block = np.ascontiguousarray(data.x[rows] if used is None else data.dense(used, rows))
+            has_missing, step = bool(np.isnan(block.min())), _WALKERS // len(block)
+            groups = (roots[k : k + step] for k in range(0, len(roots), step))
+            yield np.vstack([self._descend(block, some, feature, has_missing) for some in groups])
+
+    def _descend(self, block: Floats, roots: Ints, feature: Ints, has_missing: bool) -> Ints:
         values = block.ravel()
-        has_missing = bool(np.isnan(values.min()))
-        leaf = np.empty(len(block), np.intp)
-        start = np.arange(len(block)) * block.shape[1]
-        at = np.zeros(len(block), np.intp)
+        start = np.tile(np.arange(len(block)) * block.shape[1], len(roots))
+        at = np.repeat(roots, len(block))
+        leaf, walker = np.empty_like(at), np.arange(len(at))
         while len(at):
             # Setting finished rows aside costs as much as a step, so it is not done at each one.
             for _ in range(3):
-                at = self._step(at, values.take(start + self.feature.take(at)), has_missing)
-            done = self.nodes.is_leaf.take(at)
-            if done.any():
-                leaf[start[done] // block.shape[1]] = at[done]
-                start, at = start[~done], at[~done]
-        return leaf
+                right = self.goes_right(at, values.take(start + feature.take(at)), has_missing)
+                at = self.children.take(2 * at + right)
+            leaf[walker] = at
+            going = np.flatnonzero(~self.nodes.is_leaf.take(at))
+            walker, start, at = walker.take(going), start.take(going), at.take(going)
+        return leaf.reshape(len(roots), -1)
 
-    def _step(self, at: Ints, x: Floats, has_missing: bool) -> Ints:
+    def goes_right(self, at: Ints, x: Floats, has_missing: bool = True) -> Bools:
+        """One step: the side that each value takes at the split beside it. Both are flat."""
         right = x > self.nodes.bound.take(at)
         if self.category_left is not None:
             first = self.first_category.take(at)
@@ -68,7 +85,7 @@ class _Router:
         if has_missing:
             rows = np.flatnonzero(np.isnan(x))
             right[rows] = ~self.nodes.missing_left[at[rows]]
-        return self.children.take(2 * at + right)
+        return right
 
 
 class Placement:

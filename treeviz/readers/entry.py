@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from treeviz.core.ensemble import Ensemble
 from treeviz.core.schema import Names
 from treeviz.core.tree import Tree
-from treeviz.readers.sklearn_tree import read_tree, with_labels_of
+from treeviz.readers.families import read_model
 
 
 def read(
@@ -15,8 +16,8 @@ def read(
     sample_weight: Any = None,
     feature_names: Names | None = None,
     class_names: Names | None = None,
-) -> Tree:
-    """A fitted model as a `Tree`, which remembers X and y if they are given.
+) -> Tree | Ensemble:
+    """A fitted model as a `Tree` or an `Ensemble`, which remembers X and y if they are given.
 
     Examples
     --------
@@ -27,20 +28,9 @@ def read(
     """
     if X is None and (y is not None or sample_weight is not None):
         raise ValueError("y or sample_weight was given without X. Pass X as well.")
-    if isinstance(model, Tree):
-        tree = model
-    elif isinstance(getattr(model, "tree_", None), Tree):
-        tree = model.tree_
-    elif hasattr(model, "tree_"):
-        tree = with_labels_of(read_tree(model), y)
-    elif hasattr(model, "fit") and not any(name.endswith("_") for name in vars(model)):
-        raise ValueError(
-            f"This {type(model).__name__} is not fitted yet. Call its fit method first."
-        )
-    else:
-        raise TypeError(f"Cannot read a {type(model).__name__}. Pass a fitted tree model.")
-    tree = tree.renamed(feature_names, class_names)
-    return tree if X is None else tree.with_data(X, y, sample_weight)
+    found = model if isinstance(model, Tree | Ensemble) else read_model(model, X, y)
+    found = found.renamed(feature_names, class_names)
+    return found if X is None else found.with_data(X, y, sample_weight)
 
 
 def as_tree(
@@ -54,11 +44,7 @@ def as_tree(
     class_names: Names | None = None,
 ) -> Tree:
     """The one tree that a renderer is asked to show: member `tree` of an ensemble."""
-    if tree not in (None, 0):
-        raise ValueError(
-            f"tree={tree!r} picks from an ensemble, but this is a single tree. Leave it out."
-        )
-    return read(
+    found = read(
         model,
         X,
         y,
@@ -66,3 +52,10 @@ def as_tree(
         feature_names=feature_names,
         class_names=class_names,
     )
+    if isinstance(found, Ensemble):
+        return found[0 if tree is None else tree]
+    if tree not in (None, 0):
+        raise ValueError(
+            f"tree={tree!r} picks from an ensemble, but this is a single tree. Leave it out."
+        )
+    return found

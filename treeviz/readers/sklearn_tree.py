@@ -1,5 +1,6 @@
 """scikit-learn's single trees, and any other object with a `tree_` like theirs."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -7,12 +8,15 @@ import numpy as np
 
 from treeviz.core.arrays import Array, Bools
 from treeviz.core.conditions import float32_bounds, float32_step
-from treeviz.core.nodes import NONE, NodeTable
+from treeviz.core.members import Role, tree_of
+from treeviz.core.nodes import NONE
 from treeviz.core.schema import Schema
+from treeviz.core.stack import Stack, layout, shifted
 from treeviz.core.tables import Table
 from treeviz.core.target import Output, Target, classes_of
 from treeviz.core.training import CRITERION_ALIASES, Training
 from treeviz.core.tree import Tree
+from treeviz.readers.refusals import unknown
 
 _NUMERIC, _BITSET, _HASHED = 0, 1, 2
 _PARAMETERS = (
@@ -28,12 +32,15 @@ _PARAMETERS = (
 )
 
 
-def read_tree(model: Any, schema: Schema | None = None) -> Tree:
-    """One fitted tree. A forest passes its own schema, since its members keep none."""
-    schema = schema or read_schema(model)
-    target = read_target(model)
-    nodes = _nodes(model, schema, target)
-    return Tree(nodes, _noting_missing(schema, nodes), target, _training(model))
+def read_tree(model: Any) -> Tree:
+    """One fitted tree."""
+    schema, target = read_schema(model), read_target(model)
+    stack = read_stack([model], schema)
+    sums = stack.value.sum(axis=2, keepdims=True)
+    if target.is_classification and not np.allclose(sums, 1):
+        # Other libraries' trees hold class counts.
+        stack = replace(stack, value=stack.value / np.where(sums > 0, sums, 1))
+    return tree_of(stack, schema, Role(target, read_training(model)))
 
 
 def read_schema(model: Any) -> Schema:
@@ -83,39 +90,54 @@ def with_labels_of(tree: Tree, y: Any) -> Tree:
     return replace(tree, target=replace(tree.target, outputs=(Output.of_classes(labels),)))
 
 
-def _nodes(model: Any, schema: Schema, target: Target) -> NodeTable:
-    tree = model.tree_
-    left, right = np.array(tree.children_left, np.intp), np.array(tree.children_right, np.intp)
-    n_rows, is_leaf = np.array(tree.n_node_samples, np.intp), left == NONE
+def read_stack(models: Sequence[Any], schema: Schema) -> Stack:
+    """The nodes of some trees that were fitted in the same way."""
+    trees = [model.tree_ for model in models]
+
+    def column(name: str, dtype: Any, default: Any = None) -> Any:
+        if not hasattr(trees[0], name):
+            return default
+        return np.concatenate(
+            [getattr(tree, name) for tree in trees], dtype=dtype, casting="unsafe"
+        )
+
+    starts, first = layout([len(tree.children_left) for tree in trees])
+    left = shifted(column("children_left", np.intp), first)
+    right = shifted(column("children_right", np.intp), first)
+    is_split, n_rows = left != NONE, column("n_node_samples", np.intp)
+    feature = np.where(is_split, column("feature", np.intp), NONE)
     # Best-first growth leaves stale split fields at leaves.
-    kind = np.where(is_leaf, _NUMERIC, getattr(tree, "split_kind", _NUMERIC))
-    threshold = np.where(is_leaf | (kind != _NUMERIC), np.nan, tree.threshold)
-    missing_left = np.array(getattr(tree, "missing_go_to_left", n_rows[left] > n_rows[right]), bool)
+    kind = column("split_kind", np.int8, _NUMERIC) * is_split
+    threshold = np.where(is_split & (kind == _NUMERIC), column("threshold", np.float64), np.nan)
+    to_larger = n_rows[left] > n_rows[right]
+    missing_left = column("missing_go_to_left", bool, to_larger) & is_split
     category_left = np.full(len(left), None)
-    for at in np.flatnonzero(kind != _NUMERIC):
-        n_categories = len(schema[tree.feature[at]].categories)
-        seen = _categories_left(kind[at], tree._left_cat_bitset[at], n_categories)
-        category_left[at] = np.append(seen, missing_left[at])
-    value = np.array(tree.value, np.float64)
-    if target.is_classification and not np.allclose(sums := value.sum(axis=2, keepdims=True), 1):
-        value /= np.where(sums > 0, sums, 1)
+    if len(categorical := np.flatnonzero(kind != _NUMERIC)):
+        bitsets = column("_left_cat_bitset", np.uint32)
+        for at in categorical.tolist():
+            seen = _categories_left(kind[at], bitsets[at], len(schema[feature[at]].categories))
+            category_left[at] = np.append(seen, missing_left[at])
     # Only then do siblings have consecutive ids, in the order in which their parents were split.
+    model = models[0]
     best_first = getattr(model, "max_leaf_nodes", None) and not getattr(model, "ccp_alpha", 0)
-    return NodeTable(
-        id=np.arange(len(left)),
+    return Stack(
+        id=np.arange(len(left)) - first,
         left=left,
         right=right,
-        feature=np.where(is_leaf, NONE, tree.feature),
+        feature=feature,
         bound=float32_bounds(threshold),
         threshold=threshold,
         slack=float32_step(threshold),
-        missing_left=missing_left & ~is_leaf,
+        missing_left=missing_left,
         category_left=category_left,
-        value=value,
-        impurity=np.maximum(tree.impurity, 0.0),
-        weight=np.array(getattr(tree, "weighted_n_node_samples", n_rows), np.float64),
+        value=column("value", np.float64),
+        impurity=np.maximum(column("impurity", np.float64), 0.0),
+        weight=column("weighted_n_node_samples", np.float64, n_rows.astype(np.float64)),
         n_rows=n_rows,
-        stated_rank=left if best_first else None,
+        stated_rank=left - first if best_first else None,
+        starts=starts,
+        # sklearn keeps no record of missing values, but without any they go to the larger child.
+        saw_missing=is_split & ((missing_left != to_larger) | np.isinf(threshold)),
     )
 
 
@@ -128,31 +150,11 @@ def _categories_left(kind: int, words: Array, n_categories: int) -> Bools:
         hashed = (hashed ^ (hashed >> 16)) * np.uint32(0x7FEB352D)
         hashed = (hashed ^ (hashed >> 15)) * np.uint32(0x846CA68B)
         return (hashed ^ (hashed >> 16)) & 1 == 1
-    import sklearn
-
-    raise ValueError(
-        f"This tree has a split of the unknown kind {kind}, from scikit-learn "
-        f"{sklearn.__version__}. Refit it with scikit-learn 1.6 to 1.10, or update treeviz."
-    )
+    raise unknown(f"a split of the kind {kind}", "scikit-learn")
 
 
-def _noting_missing(schema: Schema, nodes: NodeTable) -> Schema:
-    """sklearn keeps no record of missing values, but without any they go to the larger child."""
-    assert nodes.n_rows is not None
-    at = nodes.splits
-    to_larger = nodes.missing_left[at] == (
-        nodes.n_rows[nodes.left[at]] > nodes.n_rows[nodes.right[at]]
-    )
-    telling = np.unique(nodes.feature[at[~to_larger | np.isinf(nodes.bound[at])]])
-    if not len(telling):
-        return schema
-    features = list(schema.features)
-    for j in telling:
-        features[j] = replace(features[j], seen_missing=True)
-    return replace(schema, features=tuple(features))
-
-
-def _training(model: Any) -> Training:
+def read_training(model: Any) -> Training:
+    """The settings that one tree was fitted with."""
     criterion = getattr(model, "criterion", None)
     name = criterion if isinstance(criterion, str) else "impurity"
     constraints = getattr(model, "monotonic_cst", None)

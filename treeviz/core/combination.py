@@ -1,0 +1,167 @@
+"""How the trees of an ensemble make one prediction, as plain data.
+
+score[c] = baseline[c] + Σ weights[k] × (the entry of tree k's leaf that goes to c) / divisor[c]
+response = link(factor × score), for the score columns of each output
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from treeviz.core.arrays import Floats, Ints
+from treeviz.core.target import Target
+
+TARGET_UNITS = "target units"
+
+
+def _softmax(score: Floats) -> Floats:
+    powers = np.exp(score - score.max(axis=1, keepdims=True))
+    return powers / powers.sum(axis=1, keepdims=True)
+
+
+LINKS: dict[str, Callable[[Floats], Floats]] = {
+    "identity": lambda score: score,
+    "logistic": lambda score: np.exp(-np.logaddexp(0, -score)),
+    "softmax": _softmax,
+    "exp": np.exp,
+    "expm1": np.expm1,
+    "softplus": lambda score: np.logaddexp(0, score),
+    "signed_square": lambda score: score * np.abs(score),
+    "step": lambda score: (score > 0).astype(np.float64),
+    "isolation": lambda score: -(2.0**-score),
+}
+
+
+@dataclass(frozen=True)
+class Link:
+    """How the score columns of one output of y become its value, or its classes' probabilities."""
+
+    name: str = "identity"
+    """A key of `LINKS`."""
+    columns: tuple[int, ...] = (0,)
+    """One for each class; or a single one, for a number or for the second of two classes."""
+    factor: float = 1.0
+    normalise: bool = False
+    """Whether the responses are then divided by their sum (one against the rest)."""
+    cutoff: float = 0.0
+    """With a single column, the score above which the second class is predicted."""
+    ties: Literal["first", "last"] = "first"
+    """The class that equal scores, or a score at the cutoff, give."""
+
+    def respond(self, score: Floats) -> Floats:
+        """(rows, own columns), from all score columns."""
+        response = LINKS[self.name](self.factor * score[:, self.columns])
+        if not self.normalise:
+            return response
+        total = response.sum(axis=1, keepdims=True)
+        return response / np.where(total > 0, total, 1)
+
+    def probabilities(self, score: Floats) -> Floats:
+        """(rows, classes), from all score columns."""
+        response = self.respond(score)
+        return response if len(self.columns) > 1 else np.hstack([1 - response, response])
+
+    def choose(self, score: Floats) -> Ints:
+        """The position of each row's class: the largest score wins."""
+        own = score[:, self.columns]
+        if len(self.columns) == 1:
+            own = np.hstack([np.full_like(own, self.cutoff), own])
+        if self.ties == "first":
+            return own.argmax(axis=1)
+        return own.shape[1] - 1 - own[:, ::-1].argmax(axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Combination:
+    """What each tree gives to the score, and what becomes of the score."""
+
+    kind: Literal["mean", "sum", "vote", "median"]
+    """Forests take a mean and boosters a sum. In a vote, a leaf's entries are 1 for its class and
+    -1 / (classes - 1) for the others. A median is weighted, and is the only kind that is no sum."""
+    slots: Ints
+    """(trees, entries): the score column that each entry of a flattened value goes to, or -1."""
+    weights: Floats
+    """For each tree. A boosting stage's values hold its learning rate already."""
+    baseline: Floats
+    """For each score column."""
+    divisor: Floats
+    """For each score column."""
+    links: tuple[Link, ...]
+    """For each output of y."""
+    scale: str
+    """What the score is: "probability", "log-odds", "target units" and so on."""
+    precision: Literal["float32", "float64"] = "float64"
+    """The type in which the model adds up its trees, in their order."""
+
+    @classmethod
+    def of_stages(
+        cls, columns: Ints, baseline: Any, links: Sequence[Link], scale: str
+    ) -> "Combination":
+        """A booster, each of whose trees adds its values to these columns (trees, entries)."""
+        baseline = np.array(baseline, np.float64).ravel()
+        ones = np.ones(len(columns))
+        return cls("sum", columns, ones, baseline, np.ones(len(baseline)), tuple(links), scale)
+
+    @property
+    def n_scores(self) -> int:
+        return len(self.baseline)
+
+    def entries(self, value: Floats) -> Floats:
+        """Node values (..., outputs, classes) as the entries that `slots` counts."""
+        flat = value.reshape(*value.shape[:-2], -1)
+        if self.kind != "vote":
+            return flat
+        n_classes = flat.shape[-1]
+        chosen = flat.argmax(axis=-1)[..., None] == np.arange(n_classes)
+        return np.where(chosen, 1.0, -1 / max(n_classes - 1, 1))
+
+    def terms(self, value: Floats, members: Ints | int) -> Floats:
+        """(nodes, scores): what nodes with these values, of these trees, add to the score."""
+        terms = np.zeros((len(value), self.n_scores + 1))
+        weighted = self.entries(value) * self.weights[members, None]
+        slots = self.slots[members, : weighted.shape[1]]
+        terms[np.arange(len(value))[:, None], slots] = weighted
+        return terms[:, :-1] / self.divisor
+
+    def score(self, value: Floats) -> Floats:
+        """(rows, scores), from the values (trees, rows, outputs, classes) of the leaves reached."""
+        entries = self.entries(value)
+        score = np.empty((value.shape[1], self.n_scores))
+        for column in range(self.n_scores):
+            members, entry = np.nonzero(self.slots == column)
+            given, weights = entries[members, :, entry], self.weights[members]
+            if self.kind == "median":
+                score[:, column] = _weighted_median(given, weights)
+                continue
+            terms = (given * weights[:, None]).astype(self.precision, copy=False)
+            terms[0] += terms.dtype.type(self.baseline[column] * self.divisor[column])
+            # NumPy adds rows in order, as the models do, but a single column in pairs.
+            total = terms.sum(axis=0) if terms.shape[1] > 1 else terms.cumsum()[-1]
+            score[:, column] = total / self.divisor[column]
+        return score
+
+
+def mean_of(n_trees: int, target: Target) -> Combination:
+    """A forest: the mean of each class's share, or of each output's value."""
+    sizes = [len(o.class_names) if target.is_classification else 1 for o in target.outputs]
+    is_used = np.arange(max(sizes)) < np.array(sizes)[:, None]
+    slots = np.where(is_used, is_used.cumsum().reshape(is_used.shape) - 1, -1)
+    links = tuple(Link(columns=tuple(own[own >= 0].tolist())) for own in slots)
+    return Combination(
+        "mean",
+        slots=np.tile(slots.ravel(), (n_trees, 1)),
+        weights=np.ones(n_trees),
+        baseline=np.zeros(sum(sizes)),
+        divisor=np.full(sum(sizes), float(n_trees)),
+        links=links,
+        scale="probability" if target.is_classification else TARGET_UNITS,
+    )
+
+
+def _weighted_median(given: Floats, weights: Floats) -> Floats:
+    """For each column, the first value in ascending order to reach half of the weight."""
+    order, rows = np.argsort(given, axis=0), np.arange(given.shape[1])
+    reached = weights[order].cumsum(axis=0)
+    return given[order[(reached >= reached[-1] / 2).argmax(axis=0), rows], rows]
