@@ -33,7 +33,7 @@ class Training:
     draws: Floats | None = None
     """For an ensemble's member, the weight that its sampling gave each training row."""
     draws_are_weights: bool = False
-    """Whether `draws` already holds the sample and class weights."""
+    """Whether `draws` already holds the sample weights."""
     sampled: bool = False
     """Whether the fit used a random share of the rows, which the model does not record."""
     clipped: bool = False
@@ -46,10 +46,10 @@ class Training:
     ) -> Floats | None:
         """Each training row's weight in the fit, or None if all are one."""
         if self.draws_are_weights:
-            return self.draws
+            sample_weight = None
         factors = [factor for factor in (sample_weight, self.draws) if factor is not None]
         if self.class_weight is not None and y is not None:
-            factors += _class_weights(self.class_weight, target, y)
+            factors += _class_weights(self.class_weight, target, y, self.draws)
         return np.prod(factors, axis=0) if factors else None
 
 
@@ -66,7 +66,9 @@ def encode_weights(sample_weight: Any, n_rows: int) -> Floats | None:
     return _checked(columns.as_numbers(table.column(0), "sample_weight").copy(), "sample_weight")
 
 
-def _class_weights(class_weight: Any, target: Target, y: Floats) -> list[Floats]:
+def _class_weights(
+    class_weight: Any, target: Target, y: Floats, draws: Floats | None
+) -> list[Floats]:
     if not target.is_classification:
         raise ValueError("class_weight is for classification. For regression use sample_weight.")
     each = class_weight if isinstance(class_weight, list) else [class_weight] * len(target.outputs)
@@ -75,14 +77,17 @@ def _class_weights(class_weight: Any, target: Target, y: Floats) -> list[Floats]
             f"class_weight needs one dict for each of the {len(target.outputs)} outputs."
         )
     codes = y.astype(np.intp).T
-    return [_by_class(*parts)[parts[2]] for parts in zip(each, target.outputs, codes, strict=True)]
+    return [
+        _by_class(*parts, draws)[parts[2]]
+        for parts in zip(each, target.outputs, codes, strict=True)
+    ]
 
 
-def _by_class(class_weight: Any, output: Output, codes: Any) -> Floats:
+def _by_class(class_weight: Any, output: Output, codes: Any, draws: Floats | None) -> Floats:
     labels = np.asarray(output.classes).tolist()
-    if class_weight == "balanced":
-        sizes = np.bincount(codes, minlength=len(labels))
-        return len(codes) / (np.count_nonzero(sizes) * np.maximum(sizes, 1))
+    if class_weight in ("balanced", "balanced_subsample"):
+        sizes = np.bincount(codes, None if class_weight == "balanced" else draws, len(labels))
+        return sizes.sum() / (np.count_nonzero(sizes) * np.where(sizes > 0, sizes, 1))
     if not isinstance(class_weight, Mapping):
         raise ValueError(f'class_weight is {class_weight!r}. Use "balanced" or a dict by label.')
     unknown = [key for key in class_weight if key not in labels]
