@@ -34,26 +34,36 @@ def ranks(nodes: NodeTable) -> Ints:
     if nodes.stated_rank is not None:
         order = nodes.splits[np.argsort(nodes.stated_rank[nodes.splits])].tolist()
     else:
-        # Equal gains go to the shallower split, then to the one further left.
-        keys = list(
-            zip(
-                -nodes.gain,
-                nodes.depth.tolist(),
-                nodes.visit.tolist(),
-                range(len(nodes)),
-                strict=True,
-            )
-        )
-        left, right = nodes.left.tolist(), nodes.right.tolist()
-        order, frontier = [], keys[: min(1, len(nodes.splits))]
-        while frontier:
-            order.append(at := heapq.heappop(frontier)[-1])
-            for child in (left[at], right[at]):
-                if left[child] >= 0:
-                    heapq.heappush(frontier, keys[child])
+        place = np.empty(len(nodes), np.intp)
+        place[np.concatenate(nodes.levels)] = np.arange(len(nodes))
+        order = best_first(nodes.gain, place, nodes.left, nodes.right)
     rank = np.full(len(nodes), len(order))
     rank[order] = np.arange(len(order))
     return rank
+
+
+def best_first(
+    gain: Floats, place: Ints, left: Ints, right: Ints, most: int | None = None
+) -> list[int]:
+    """The first splits that are made if the one with the largest gain always goes next.
+
+    Gains that agree to ten digits are equal, and go by `place`: level by level, left to right.
+    """
+    mantissa, exponent = np.frexp(np.maximum(np.nan_to_num(gain), 0.0))
+    by_priority = np.lexsort((place, -np.ldexp(np.rint(mantissa * 2.0**33), exponent)))
+    priority = np.empty(len(gain), np.intp)
+    priority[by_priority] = np.arange(len(gain))
+    # The frontier holds priorities, and so do these lists, in which a leaf is -1.
+    waiting = np.append(np.where(left >= 0, priority, -1), -1)
+    lefts, rights = waiting[left[by_priority]].tolist(), waiting[right[by_priority]].tolist()
+    order: list[int] = []
+    frontier = [priority.item(0)] if left[0] >= 0 else []
+    while frontier and len(order) != most:
+        order.append(taken := heapq.heappop(frontier))
+        for child in (lefts[taken], rights[taken]):
+            if child >= 0:
+                heapq.heappush(frontier, child)
+    return by_priority[order].tolist()
 
 
 def alphas(nodes: NodeTable, is_open: Bools | None = None) -> Floats:
@@ -77,6 +87,17 @@ def alphas(nodes: NodeTable, is_open: Bools | None = None) -> Floats:
     for level in nodes.split_levels[1:]:
         alpha[level] = np.minimum(alpha[level], alpha[nodes.parent[level]])
     return alpha
+
+
+def pruning_path(nodes: NodeTable) -> tuple[Floats, Floats]:
+    """Each `ccp_alpha` at which the tree shrinks, from 0 up, and its leaves' impurity there."""
+    alpha = alphas(nodes)[nodes.splits]
+    order = np.argsort(alpha)
+    alpha = np.append(0.0, alpha[order])
+    whole = nodes.weight[nodes.leaves] @ nodes.impurity[nodes.leaves] / nodes.weight[0]
+    impurity = whole + np.append(0.0, nodes.gain[nodes.splits][order].cumsum())
+    is_last = np.append(alpha[1:] > alpha[:-1] * (1 + 1e-9), True)
+    return alpha[is_last], impurity[is_last]
 
 
 def check_number(

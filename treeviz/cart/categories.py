@@ -1,0 +1,149 @@
+"""The best subset of a feature's categories in each node. Missing counts as one more category."""
+
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+
+from treeviz.cart.batch import LEFT, Batch, Term
+from treeviz.cart.criteria import AbsoluteError, Poisson
+from treeviz.cart.cuts import Candidates, Cuts
+from treeviz.cart.judge import Judge, Offer
+from treeviz.cart.lanes import Lanes, pack, unpack
+from treeviz.cart.medians import Ranked
+from treeviz.core.arrays import Array, Bools, Floats, Ints
+
+MAX_EXHAUSTIVE = 10
+"""Where no ordering is sure to hold the best subset, all are tried up to this many categories."""
+MAX_ORDERINGS = 8
+"""Beyond that, the categories are ordered by each of this many classes or outputs in turn."""
+_BLOCK = 2**18
+
+
+class Categories:
+    """Keeps a lane for one feature, in which each node's rows are grouped by category."""
+
+    def __init__(self, batch: Batch, feature: int, x: Floats) -> None:
+        code = np.nan_to_num(x, nan=np.fmax.reduce(x, initial=0) + 1).astype(np.int64)
+        order = code.astype(np.min_scalar_type(code.max())).argsort(kind="stable")
+        self.feature = feature
+        self.lanes = Lanes(pack(batch.rows, code).take(order)[None], np.array([True]))
+
+    def groups(self, batch: Batch) -> "Groups":
+        rows, ends = unpack(self.lanes.entries[0])
+        ends[batch.ends - 1] = True
+        lasts = np.flatnonzero(ends)
+        return Groups(Batch(batch.data, rows, np.diff(lasts, prepend=-1)), batch.node.take(lasts))
+
+    def offer(self, judge: Judge) -> Offer:
+        groups = self.groups(judge.batch)
+        score, left = np.full(len(judge.batch), -np.inf), np.zeros(len(groups.node), bool)
+        exhaustive = groups.counts <= most_exhaustive(judge)
+        for k in np.unique(groups.counts[exhaustive & (groups.counts > 1)]).tolist():
+            nodes = np.flatnonzero(groups.counts == k)
+            for some in np.array_split(nodes, 1 + (len(nodes) << k) // _BLOCK):
+                subsets = Subsets(judge.batch, groups, some, k)
+                scores = judge.score(subsets)
+                score[some] = scores.max(axis=0)
+                best = (scores >= score[some] - judge.noise[some]).argmax(axis=0)
+                left[subsets.members] = subsets.masks[best].T
+        feature = np.full(len(score), self.feature)
+        offers = [Offer(score, feature, groups.rows.by_row(groups.rows.spread(left)))]
+        if not exhaustive.all():
+            for order in groups.orderings(judge):
+                score, goes_left = judge.best_cut(groups.cuts(judge.batch, order))
+                offers.append(Offer(np.where(exhaustive, -np.inf, score), feature, goes_left))
+        return judge.choose(offers if most_exhaustive(judge) > 1 else offers[-1:])
+
+
+def most_exhaustive(judge: Judge) -> int:
+    """The number of categories up to which every subset has to be tried.
+
+    With one mean to go by, the best subset is a run of the categories in the order of their means
+    (Fisher, 1958; Breiman and others, 1984). A limit on leaves may refuse just that one.
+    """
+    settings = judge.settings
+    one_mean = len(judge.outputs) == 1 and settings.n_classes <= 2
+    limited = settings.min_samples_leaf > 1 or settings.min_weight_leaf > 0
+    is_sure = one_mean and not limited and settings.criterion not in (AbsoluteError, Poisson)
+    return 1 if is_sure else MAX_EXHAUSTIVE
+
+
+class Groups:
+    """The rows of each category in each node, in the order of nodes and then of categories."""
+
+    def __init__(self, rows: Batch, node: Ints) -> None:
+        self.rows, self.node = rows, node
+        self.counts = np.bincount(node)
+        """Each node's number of categories."""
+        self.firsts = self.counts.cumsum() - self.counts
+
+    def orderings(self, judge: Judge) -> Iterator[Ints]:
+        """The groups by node and then by their mean, their median, or their share of a class."""
+        value = Judge(self.rows, judge.settings).value.reshape(len(self.node), -1)
+        if judge.settings.n_classes == 2:
+            value = value[:, 1::2]
+        elif judge.settings.n_classes > 2:
+            shares = judge.value.reshape(len(self.counts), -1)
+            commonest = np.argsort(-shares, kind="stable")[:, :MAX_ORDERINGS]
+            value = np.take_along_axis(value, commonest[self.node], axis=1)
+        return (np.lexsort((key, self.node)) for key in value.T[:MAX_ORDERINGS])
+
+    def cuts(self, batch: Batch, order: Ints) -> Cuts:
+        """The cuts between the groups when they are laid out in this order."""
+        sizes = self.rows.sizes.take(order)
+        stops = sizes.cumsum()
+        slots = (self.rows.ends.take(order) - stops).repeat(sizes) + np.arange(stops[-1])
+        ends = np.zeros((1, len(slots)), bool)
+        ends[0, stops - 1] = True
+        return Cuts(batch, self.rows.rows.take(slots)[None], ends)
+
+
+class Subsets(Candidates):
+    """(subsets, nodes): every way to divide the categories of nodes that have k of them."""
+
+    def __init__(self, batch: Batch, groups: Groups, nodes: Ints, k: int) -> None:
+        self.batch, self.groups, self.nodes, self.masks = batch, groups.rows, nodes, _masks(k)
+        self.members = groups.firsts[nodes] + np.arange(k)[:, None]
+        """(k, nodes): each node's groups."""
+        self._slot = batch.starts[nodes]
+        sizes = self.groups.sizes[self.members].ravel()
+        slots = (self.groups.ends[self.members].ravel() - sizes.cumsum()).repeat(sizes)
+        self._cells = Batch(batch.data, self.groups.rows.take(slots + np.arange(len(slots))), sizes)
+
+    def pick(self, by_slot: Array) -> Array:
+        return by_slot.take(self._slot)
+
+    def count(self, side: int) -> Ints:
+        n_left = self._on_left(self._cells.sizes)
+        return n_left if side == LEFT else self.batch.sizes[self.nodes] - n_left
+
+    def running(self, term: Term) -> Array:
+        totals = self._cells.sum(term.ticks.take(self._cells.rows))
+        return self._on_left(totals) + self.pick(term.before)
+
+    def deviation(self, target: Ranked, side: int) -> Floats:
+        chosen = np.zeros(len(self.batch), bool)
+        chosen[self.nodes] = True
+        by_target = Batch(self.batch.data, self.batch.rows[target.order], self.batch.sizes)
+        part = by_target.only(chosen)
+        category = self._cells.by_row(self._cells.spread(np.indices(self.members.shape)[0].ravel()))
+        masks = self.masks if side == LEFT else ~self.masks
+        blocks = np.array_split(masks, min(len(masks), 1 + len(masks) * len(part.rows) // _BLOCK))
+        sums = [target.deviations(part, block[:, category[part.rows]]) for block in blocks]
+        return np.concatenate(sums) * self.pick(target.unit)
+
+    def _on_left(self, by_cell: Array) -> Array:
+        """Sums in the order of `masks`: each further category doubles the subsets so far."""
+        cells = by_cell.reshape(self.members.shape)
+        sums = np.empty((len(self.masks) + 1, len(self.nodes)), np.int64)
+        sums[0] = cells[0]
+        for i, cell in enumerate(cells[1:]):
+            np.add(sums[: 1 << i], cell, out=sums[1 << i : 2 << i])
+        return sums[:-1]
+
+
+@cache
+def _masks(k: int) -> Bools:
+    """(subsets, k): who goes left. The first category always does, and never all of them."""
+    return (2 * np.arange(2 ** (k - 1) - 1)[:, None] + 1) >> np.arange(k) & 1 == 1

@@ -1,0 +1,154 @@
+"""Candidate splits, many at a time, and the sums over their sides that criteria ask for."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+
+import numpy as np
+
+from treeviz.cart.batch import LEFT, RIGHT, SIDES, Batch, Term
+from treeviz.cart.classes import Classes, Formula
+from treeviz.cart.medians import Ranked, range_deviations
+from treeviz.core.arrays import Array, Bools, Floats, Ints
+
+
+class Candidates(ABC):
+    """Ways to split the nodes of a batch. Each method gives one number for each of them."""
+
+    batch: Batch
+
+    @abstractmethod
+    def pick(self, by_slot: Array) -> Array:
+        """From an array that is the same for all slots of a node, the candidate's entry."""
+
+    @abstractmethod
+    def count(self, side: int) -> Ints:
+        """The number of rows on a side."""
+
+    @abstractmethod
+    def running(self, term: Term) -> Array:
+        """The ticks on the left, on top of `term.before`."""
+
+    def sum(self, term: Term, side: int) -> Floats:
+        """The sum of a term over a side."""
+        return self._side(self.running(term), term, side)
+
+    @cached_property
+    def share(self) -> tuple[Floats, ...]:
+        """Each side's share of the node's weight."""
+        if self.batch.row_weights is None:
+            each = self.pick(self.batch.share)
+            return tuple(self.count(side) * each for side in SIDES)
+        running = self.running(self.batch.shares)
+        return tuple(self._side(running, self.batch.shares, side) for side in SIDES)
+
+    def over_classes(self, classes: Classes, formula: Formula, side: int) -> Floats:
+        """The sum of `formula(p)` over the classes, p being a class's part of a side's `share`."""
+        return sum(formula(self.sum(term, side)) for term in classes.terms)  # type: ignore[return-value]
+
+    def deviation(self, target: Ranked, side: int) -> Floats:
+        """A side's share times the mean distance of its targets from their median."""
+        raise NotImplementedError
+
+    def _side(self, running: Array, term: Term, side: int) -> Floats:
+        if side == LEFT:
+            ticks = running - self.pick(term.before)
+        else:
+            ticks = self.pick(term.through) - running
+        sums = ticks.astype(np.float64)
+        sums *= term.unit if isinstance(term.unit, float) else self.pick(term.unit)
+        return sums
+
+
+class Cuts(Candidates):
+    """The cut after each slot, in each of several orderings of a batch's rows.
+
+    Parameters
+    ----------
+    order
+        (orderings, slots): row numbers, grouped by node like the batch's own.
+    ends
+        Of the same shape: whether a run of equal values ends at a slot. Only there can a threshold
+        cut. None if all values differ.
+    """
+
+    def __init__(self, batch: Batch, order: Ints, ends: Bools | None = None) -> None:
+        self.batch, self.order, self.ends = batch, order, ends
+        self.kept: Ints | None = None
+        """If runs are long, the flat places of their ends: nothing else is worth scoring."""
+        if ends is not None:
+            ends[:, batch.ends - 1] = True
+            if 3 * np.count_nonzero(ends) < ends.size:
+                self.kept = np.flatnonzero(ends)
+
+    @cached_property
+    def slot(self) -> Ints:
+        """The slot that each candidate follows."""
+        n_slots = self.order.shape[1]
+        if self.kept is None:
+            return np.arange(n_slots)
+        return self.kept - self.kept // n_slots * n_slots
+
+    def pick(self, by_slot: Array) -> Array:
+        return by_slot if self.kept is None else by_slot.take(self.slot)
+
+    def count(self, side: int) -> Ints:
+        return self.pick(self.batch.counts[side])
+
+    def running(self, term: Term) -> Array:
+        return self._accumulate(term.ticks.take(self.order))
+
+    @cached_property
+    def share(self) -> tuple[Floats, ...]:
+        if self.batch.row_weights is None:
+            return tuple(map(self.pick, self.batch.even_shares))
+        return super().share
+
+    def over_classes(self, classes: Classes, formula: Formula, side: int) -> Floats:
+        # A row that crosses the cut changes one class's part of the sum, however many there are.
+        by_class = self._by_class(classes)
+        steps, term = classes.steps(formula, side, self.order, by_class)
+        in_order = np.empty(self.order.shape, np.int64)
+        in_order.ravel()[by_class] = steps
+        return self._side(self._accumulate(in_order), term, side)
+
+    def deviation(self, target: Ranked, side: int) -> Floats:
+        n_slots = self.order.shape[1]
+        cut = 1 + (
+            np.arange(self.order.size).reshape(-1, n_slots) if self.kept is None else self.kept
+        )
+        low, high = (cut - self.count(side), cut) if side == LEFT else (cut, cut + self.count(side))
+        return range_deviations(target, self.order.ravel(), low, high) * self.pick(target.unit)
+
+    def peaks(self, gain: Floats) -> Floats:
+        """(orderings, nodes): the highest gain at which a threshold can cut."""
+        if self.kept is not None:
+            lasts = np.flatnonzero(self.count(RIGHT) == 0)
+            firsts = np.concatenate([[0], lasts[:-1] + 1])
+            return np.maximum.reduceat(gain, firsts).reshape(len(self.order), -1)
+        return np.maximum.reduceat(self.by_slot(gain), self.batch.starts, axis=1)
+
+    def by_slot(self, gain: Floats) -> Floats:
+        """(orderings, slots): the gains, with minus infinity where no threshold can cut."""
+        if self.kept is not None:
+            everywhere = np.full(self.order.shape, -np.inf)
+            everywhere.ravel()[self.kept] = gain
+            return everywhere
+        if self.ends is not None:
+            gain.ravel()[np.flatnonzero(~self.ends)] = -np.inf
+        return gain
+
+    def _accumulate(self, ticks: Array) -> Array:
+        np.cumsum(ticks, axis=1, out=ticks)
+        return ticks if self.kept is None else ticks.take(self.kept)
+
+    def _by_class(self, classes: Classes) -> Ints:
+        """Flat places in `order`, sorted by class within each ordering."""
+        if classes not in self._sorted:
+            by_class = classes.code.take(self.order).argsort(kind="stable")
+            by_class[1:] += self.order.shape[1] * np.arange(1, len(self.order))[:, None]
+            self._sorted[classes] = by_class
+        return self._sorted[classes]
+
+    @cached_property
+    def _sorted(self) -> dict[Classes, Ints]:
+        return {}

@@ -1,0 +1,130 @@
+"""`grow`: from the user's data and parameters to a tree."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from treeviz.cart.batch import Batch
+from treeviz.cart.growth import grow_nodes
+from treeviz.cart.rules import category_counts
+from treeviz.cart.settings import Settings, check_parameters, criterion_and_task
+from treeviz.core import intake
+from treeviz.core.dataset import Dataset
+from treeviz.core.schema import Names, Schema
+from treeviz.core.target import learn_target
+from treeviz.core.training import Training, encode_weights
+from treeviz.core.tree import Tree
+
+
+def grow(
+    X: Any,
+    y: Any,
+    *,
+    criterion: str | None = None,
+    task: str | None = None,
+    max_depth: int | None = None,
+    max_leaf_nodes: int | None = None,
+    min_samples_split: int | float = 2,
+    min_samples_leaf: int | float = 1,
+    min_weight_fraction_leaf: float = 0.0,
+    min_impurity_decrease: float = 0.0,
+    ccp_alpha: float = 0.0,
+    sample_weight: Any = None,
+    class_weight: Any = None,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+    progress: bool = True,
+) -> Tree:
+    """Grow an exact CART tree, which remembers its data.
+
+    Parameters
+    ----------
+    X : array, sparse matrix or table
+        Numbers, text, categories, bools and dates. Values may be missing.
+    y : array, series or table
+        One column, or one for each output.
+    criterion : {"gini", "entropy", "squared_error", "absolute_error", "poisson"}, optional
+        By default gini for classes and squared_error for numbers. "log_loss", "mse",
+        "friedman_mse" and "mae" name their equivalents.
+    task : {"classification", "regression"}, optional
+        By default the criterion's. Without either, text, bools, categories and whole numbers with
+        at most 20 distinct values are classes.
+    max_depth : int, optional
+        The most splits on a path.
+    max_leaf_nodes : int, optional
+        The most leaves. The splits with the largest gain are made first.
+    min_samples_split, min_samples_leaf : int or float
+        The fewest rows in a node that is split, and in a leaf. A float is a share of all rows.
+    min_weight_fraction_leaf : float
+        The least share of the total weight in a leaf.
+    min_impurity_decrease : float
+        The least gain of a split, weighted by its node's share of the total weight.
+    ccp_alpha : float
+        The price of a leaf in cost-complexity pruning.
+    sample_weight : array, optional
+        A weight for each row. Rows of weight zero are left out.
+    class_weight : "balanced", dict or list of dicts, optional
+        A weight for each class, by label.
+    feature_names, class_names : list or dict, optional
+        Names to show in place of the data's own.
+    progress : bool
+        Whether a fit that takes more than a few seconds shows a progress bar.
+
+    Examples
+    --------
+    >>> import treeviz as tv
+    >>> X = {"value": [30, 120, 150, 390, 400, 300, 500]}
+    >>> stump = tv.grow(X, [0, 0, 1, 0, 0, 1, 0], max_depth=1)
+    >>> stump.to_frame().loc[0, "condition"]
+    'value ≤ 345'
+    """
+    parameters = {
+        "max_depth": max_depth,
+        "max_leaf_nodes": max_leaf_nodes,
+        "min_samples_split": min_samples_split,
+        "min_samples_leaf": min_samples_leaf,
+        "min_weight_fraction_leaf": min_weight_fraction_leaf,
+        "min_impurity_decrease": min_impurity_decrease,
+        "ccp_alpha": ccp_alpha,
+    }
+    check_parameters(parameters)
+    criterion, task = criterion_and_task(criterion, task)
+    schema, data = intake.learn(X)
+    target, encoded = learn_target(y, len(data), task)
+    schema, target = schema.renamed(feature_names), target.renamed(class_names)
+    criterion = criterion or ("gini" if target.is_classification else "squared_error")
+    training = Training(criterion, parameters, class_weight)
+    weight = training.weigh(target, encoded, encode_weights(sample_weight, len(data)))
+    data = replace(data, y=encoded, weight=weight)
+    rows = np.arange(len(data)) if weight is None else np.flatnonzero(weight)
+    if not len(rows):
+        raise ValueError("sample_weight times class_weight is zero in every row. Raise either.")
+    root = Batch.of_rows(data, rows)
+    _refuse_infinity(schema, data)
+    check_targets(root, criterion)
+    settings = Settings.of(training, target, len(data), root.weight.item())
+    nodes = grow_nodes(root, settings, category_counts(schema), progress=progress)
+    return Tree(nodes, schema, target, training, data)
+
+
+def check_targets(root: Batch, criterion: str | None) -> None:
+    """Refuse targets that the criterion cannot measure."""
+    assert root.data.y is not None
+    y = root.data.y[root.rows]
+    if criterion == "poisson" and y.min() < 0:
+        raise ValueError(
+            f'The criterion "poisson" is for counts and rates, but y has the negative value '
+            f'{y.min():g}. Use "squared_error" or "absolute_error".'
+        )
+    if (largest := np.abs(y).max()) > 1e140:
+        raise ValueError(f"y reaches {largest:g}, too large to square. Rescale it or take its log.")
+
+
+def _refuse_infinity(schema: Schema, data: Dataset) -> None:
+    if np.isinf(data.x if isinstance(data.x, np.ndarray) else data.x.data).any():
+        name = next(name for j, name in enumerate(schema.names) if np.isinf(data.column(j)).any())
+        raise ValueError(
+            f"Column {name!r} holds infinity, from which no threshold can lie halfway. "
+            "Replace it with a large number, or with NaN if it stands for missing."
+        )

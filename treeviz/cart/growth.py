@@ -1,0 +1,82 @@
+"""The builder's loop: split all open nodes of a level together, until none is left."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from treeviz.cart import rules
+from treeviz.cart.batch import Batch
+from treeviz.cart.judge import REFUSED, Judge, Offer
+from treeviz.cart.progress import Progress
+from treeviz.cart.record import OPEN, STOPS, Record
+from treeviz.cart.search import Search
+from treeviz.cart.settings import Settings
+from treeviz.core.arrays import Array, Bools, Floats, Ints
+from treeviz.core.nodes import NodeTable
+
+
+def grow_nodes(
+    root: Batch, settings: Settings, n_categories: Ints, *, progress: bool = False
+) -> NodeTable:
+    """The tree of these rows."""
+    record = Record(settings)
+    with Progress(settings, shown=progress) as bar:
+        for level in _levels(Judge(root, settings), n_categories, record):
+            bar.reach(level)
+    return record.table()
+
+
+def _levels(level: Judge, n_categories: Ints, record: Record) -> Iterator[Batch]:
+    """Write the tree into `record`, pausing before the search of each level."""
+    settings, search, came_from = level.settings, None, None
+    while True:
+        stop = record.add_level(level, _reasons_not_to_search(level, record.depth))
+        if not (is_open := stop == OPEN).any():
+            return
+        judge = level.only(is_open)
+        yield judge.batch
+        search = search or Search(judge.batch, n_categories)
+        if came_from:
+            search.follow(came_from[0], judge.batch, came_from[1])
+        offer = search.best(judge)
+        gain = _weighted_gain(judge, offer)
+        stop[is_open] = _reasons_not_to_split(offer.score, gain, settings)
+        splits = record.admit(np.flatnonzero(is_open), gain)
+        if not splits.any():
+            return
+        children = judge.batch.only(splits).children(offer.goes_left)
+        feature = offer.feature[splits]
+        record.add_splits(feature=feature, **rules.conditions(children, feature, n_categories))
+        level, came_from = Judge(children, settings), (judge.batch, offer.goes_left)
+
+
+def _reasons_not_to_search(level: Judge, depth: int) -> Array:
+    settings, sizes = level.settings, level.batch.sizes
+    return _first(
+        pure=level.impurity <= 0,
+        max_depth=np.full(len(sizes), depth == settings.max_depth),
+        min_samples_split=sizes < settings.min_samples_split,
+        min_samples_leaf=sizes < 2 * settings.min_samples_leaf,
+        min_weight_fraction_leaf=level.batch.weight < 2 * settings.min_weight_leaf * (1 - 1e-12),
+    )
+
+
+def _reasons_not_to_split(score: Floats, gain: Floats, settings: Settings) -> Array:
+    return _first(
+        **{reason: score == mark for reason, mark in REFUSED.items()},
+        min_impurity_decrease=gain * (1 + 1e-9) < settings.min_impurity_decrease,
+    )
+
+
+def _weighted_gain(judge: Judge, offer: Offer) -> Floats:
+    """The gain as the node table has it: weighted by the node's share of all the data."""
+    share = judge.batch.weight / judge.settings.total_weight
+    return np.where(offer.score > judge.noise, offer.score, 0.0) * share
+
+
+def _first(**reasons: Bools) -> Array:
+    """For each node, the first reason that holds, as its place in `STOPS`."""
+    stop = np.full(len(next(iter(reasons.values()))), OPEN, np.int8)
+    for reason, holds in reversed(reasons.items()):
+        stop[holds] = STOPS.index(reason)
+    return stop

@@ -1,0 +1,164 @@
+"""What the builder has made so far, and the node table that comes of it."""
+
+from collections import defaultdict
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+
+from treeviz.cart import rules
+from treeviz.cart.judge import Judge
+from treeviz.cart.settings import Settings
+from treeviz.core.arrays import Array, Bools, Floats, Ints
+from treeviz.core.cutting import best_first, open_splits, ranks
+from treeviz.core.nodes import NONE, NodeTable
+
+STOPS = (
+    None,
+    "pure",
+    "max_depth",
+    "min_samples_split",
+    "min_samples_leaf",
+    "min_weight_fraction_leaf",
+    "constant",
+    "poisson",
+    "min_impurity_decrease",
+    "max_leaf_nodes",
+)
+OPEN = 0
+
+
+class Record:
+    """Columns of the node table in pieces, one for each level."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.depth = self.n_nodes = self.n_splits = 0
+        self._nodes: dict[str, list[Array]] = defaultdict(list)
+        self._splits: dict[str, list[Array]] = defaultdict(list)
+        self._place = np.zeros(1, np.intp)
+        """The place from left to right of each node of the level to come."""
+
+    def add_level(self, level: Judge, stop: Array) -> Array:
+        """Add nodes. Their reasons to stop are handed back, to be completed in place."""
+        size = len(level.batch)
+        _append(
+            self._nodes,
+            value=level.value,
+            impurity=level.impurity,
+            weight=level.batch.weight,
+            n_rows=level.batch.sizes,
+            stop=stop,
+            gain=np.zeros(size),
+            left=np.full(size, NONE),
+            right=np.full(size, NONE),
+        )
+        if self.settings.max_leaf_nodes:
+            _append(self._nodes, place=self.n_nodes + self._place)
+        self.n_nodes += size
+        self.depth += 1
+        return stop
+
+    def admit(self, searched: Ints, gain: Floats) -> Bools:
+        """Which of the searched nodes of the last level get their split."""
+        stop = self._nodes["stop"][-1]
+        self._nodes["gain"][-1][searched] = gain
+        if most := self.settings.max_leaf_nodes:
+            self._keep_to(most - 1)
+        at = np.flatnonzero(stop == OPEN)
+        self._nodes["left"][-1][at] = left = self.n_nodes + np.arange(len(at))
+        self._nodes["right"][-1][at] = left + len(at)
+        self.n_splits += len(at)
+        if most:
+            place = 2 * self._place[at].argsort().argsort()
+            self._place = np.concatenate([place, place + 1])
+        return stop[searched] == OPEN
+
+    def add_splits(self, **columns: Array) -> None:
+        """Add the conditions of the splits that were admitted last."""
+        _append(self._splits, **columns)
+
+    def table(self) -> NodeTable:
+        """The finished table: within the budget of leaves, pruned, and numbered as sklearn would."""
+        nodes, settings = self._joined(), self.settings
+        if settings.max_leaf_nodes:
+            nodes = _closed(nodes, open_splits(nodes, None, settings.max_leaf_nodes, 0), STOPS[-1])
+        if settings.ccp_alpha:
+            nodes = _closed(nodes, open_splits(nodes, None, None, settings.ccp_alpha), "ccp_alpha")
+        return numbered(nodes, by_rank=settings.max_leaf_nodes is not None)
+
+    def _keep_to(self, budget: int) -> None:
+        """Stop the nodes that best-first growth would not reach: more splits only set them back."""
+        stop = self._nodes["stop"][-1]
+        if self.n_splits + np.count_nonzero(stop == OPEN) <= budget:
+            return
+        names = ("gain", "place", "left", "right")
+        gain, place, left, right = (np.concatenate(self._nodes[name]) for name in names)
+        # One spare leaf stands in for all the children that are still to come.
+        at = self.n_nodes - len(stop) + np.flatnonzero(stop == OPEN)
+        left[at] = right[at] = self.n_nodes
+        columns = (np.append(column, NONE) for column in (gain, place, left, right))
+        late = ~np.isin(at, best_first(*columns, budget))  # type: ignore[call-arg]
+        stop[np.flatnonzero(stop == OPEN)[late]] = STOPS.index("max_leaf_nodes")
+
+    def _joined(self) -> NodeTable:
+        nodes = {name: np.concatenate(self._nodes.pop(name)) for name in list(self._nodes)}
+        at = np.flatnonzero(nodes["left"] != NONE)
+
+        def column(name: str, at_leaves: Any) -> Array:
+            return spread(np.concatenate(self._splits.pop(name, [[]])), at_leaves)
+
+        def spread(by_split: Array, at_leaves: Any) -> Array:
+            by_node = np.full(self.n_nodes, at_leaves)
+            by_node[at] = by_split
+            return by_node
+
+        below, above = (np.concatenate(self._splits.pop(k, [[]])) for k in ("below", "above"))
+        threshold = rules.midpoints(below, above)
+        bound = spread(threshold, np.nan)
+        return NodeTable(
+            id=np.arange(self.n_nodes),
+            left=nodes["left"],
+            right=nodes["right"],
+            feature=column("feature", NONE),
+            bound=bound,
+            threshold=bound,
+            slack=spread(rules.slacks(threshold, below, above), 0.0),
+            missing_left=column("missing_left", False),
+            category_left=column("category_left", None),
+            value=nodes["value"],
+            impurity=nodes["impurity"],
+            weight=nodes["weight"],
+            n_rows=nodes["n_rows"],
+            stated_gain=nodes["gain"],
+            stop=np.array(STOPS, object).take(nodes["stop"]),
+        )
+
+
+def numbered(nodes: NodeTable, *, by_rank: bool) -> NodeTable:
+    """The table in preorder, or with siblings together in the order of best-first growth."""
+    if by_rank:
+        at = nodes.splits
+        position = np.zeros(len(nodes), np.intp)
+        position[nodes.left[at]] = 2 * ranks(nodes)[at] + 1
+        position[nodes.right[at]] = position[nodes.left[at]] + 1
+    else:
+        position = nodes.visit
+    order = np.empty(len(nodes), np.intp)
+    order[position] = np.arange(len(nodes))
+    columns = {field.name: getattr(nodes, field.name) for field in fields(nodes)}
+    moved = {name: c.take(order, axis=0) for name, c in columns.items() if c is not None}
+    position = np.append(position, NONE)
+    links = {side: position[moved[side]] for side in ("left", "right")}
+    return NodeTable(**moved | links | {"id": np.arange(len(nodes))})
+
+
+def _closed(nodes: NodeTable, is_open: Bools, reason: Any) -> NodeTable:
+    nodes = nodes.keeping(is_open)
+    assert nodes.stop is not None
+    return replace(nodes, stop=np.where(nodes.stop == "cut", np.array(reason, object), nodes.stop))
+
+
+def _append(pieces: dict[str, list[Array]], **columns: Array) -> None:
+    for name, column in columns.items():
+        pieces[name].append(column)

@@ -1,0 +1,99 @@
+"""The builder's parameters: checked, and turned from shares of the data into counts."""
+
+import math
+import numbers
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from treeviz.cart.criteria import CRITERIA, ClassCriterion, Criterion
+from treeviz.core.cutting import check_number
+from treeviz.core.numbers import listing
+from treeviz.core.target import Target
+from treeviz.core.training import CRITERION_ALIASES, Training
+
+DEFAULTS: dict[str, Any] = {
+    "max_depth": None,
+    "max_leaf_nodes": None,
+    "min_samples_split": 2,
+    "min_samples_leaf": 1,
+    "min_weight_fraction_leaf": 0.0,
+    "min_impurity_decrease": 0.0,
+    "ccp_alpha": 0.0,
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What decides which split a node gets, and whether it gets one."""
+
+    criterion: type[Criterion]
+    n_classes: int
+    total_weight: float
+    max_depth: int | None
+    max_leaf_nodes: int | None
+    min_samples_split: int
+    min_samples_leaf: int
+    min_weight_leaf: float
+    min_impurity_decrease: float
+    ccp_alpha: float
+
+    @classmethod
+    def of(cls, training: Training, target: Target, n_rows: int, weight: float) -> "Settings":
+        """The settings of a fit to so many rows, of this weight in all."""
+        given = DEFAULTS | {k: v for k, v in training.parameters.items() if v is not None}
+        return cls(
+            CRITERIA[str(training.criterion)],
+            target.n_classes,
+            weight,
+            given["max_depth"],
+            given["max_leaf_nodes"],
+            max(2, _rows(given["min_samples_split"], n_rows)),
+            _rows(given["min_samples_leaf"], n_rows),
+            given["min_weight_fraction_leaf"] * weight,
+            given["min_impurity_decrease"],
+            given["ccp_alpha"],
+        )
+
+
+def check_parameters(given: Mapping[str, Any]) -> None:
+    """Refuse a limit that is out of range or of the wrong sort."""
+    check_number("max_depth", given["max_depth"], 0, whole=True, optional=True)
+    check_number("max_leaf_nodes", given["max_leaf_nodes"], 1, whole=True, optional=True)
+    for name in ("min_weight_fraction_leaf", "min_impurity_decrease", "ccp_alpha"):
+        check_number(name, given[name], 0)
+    if (fraction := given["min_weight_fraction_leaf"]) > 0.5:
+        raise ValueError(f"min_weight_fraction_leaf must be from 0 to 0.5, not {fraction!r}.")
+    for name, least in (("min_samples_split", 2), ("min_samples_leaf", 1)):
+        value = given[name]
+        is_count = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+        is_share = isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral)
+        if not (is_count and value >= least) and not (is_share and 0 < value <= 1):
+            raise ValueError(
+                f"{name} must be a whole number of at least {least}, or a share of the rows "
+                f"above 0 and up to 1, not {value!r}."
+            )
+
+
+def criterion_and_task(criterion: Any, task: str | None) -> tuple[str | None, str | None]:
+    """A criterion's usual name and the task that goes with it, as far as they were given."""
+    if criterion is None:
+        return None, task
+    name = CRITERION_ALIASES.get(criterion, criterion) if isinstance(criterion, str) else None
+    if name not in CRITERIA:
+        raise ValueError(f"Unknown criterion {criterion!r}. Use one of {listing(CRITERIA)}.")
+    if task in ("classification", "regression") and task != _task(name):
+        fitting = [other for other in CRITERIA if _task(other) == task]
+        raise ValueError(
+            f"The criterion {criterion!r} is for {_task(name)}. "
+            f"For {task} use one of {listing(fitting)}."
+        )
+    return name, task or _task(name)
+
+
+def _task(criterion: str) -> str:
+    return "classification" if issubclass(CRITERIA[criterion], ClassCriterion) else "regression"
+
+
+def _rows(limit: Any, n_rows: int) -> int:
+    return int(limit) if isinstance(limit, numbers.Integral) else math.ceil(limit * n_rows)
