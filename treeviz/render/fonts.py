@@ -60,7 +60,8 @@ def _installed() -> list[str]:
 
     # "Last Resort" claims every character, and bitmap emoji fonts cannot be scaled.
     unfit = ("Last Resort", "LastResort", "Color Emoji")
-    names = {font.name for font in fontManager.ttflist if not any(u in font.name for u in unfit)}
+    regular = {font.name for font in fontManager.ttflist if font.weight == 400}
+    names = [name for name in regular if not any(word in name for word in unfit)]
     return sorted(names, key=lambda name: ("Sans" not in name, "Mono" in name, name))
 
 

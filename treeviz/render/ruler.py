@@ -12,9 +12,7 @@ from treeviz.render.fonts import font_file
 
 _UNITS = 1000
 # Control characters are not allowed in XML, and direction overrides would reorder conditions.
-_UNPRINTABLE = re.compile(
-    "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: str) -> str:
@@ -41,7 +39,7 @@ class Ruler:
         """`text`, less its middle if it is too wide. Long names often differ only at the end.
 
         >>> Ruler(10).shorten("temperature_of_sensor_12", 100)
-        'temperature…or_12'
+        'temperatur…or_12'
         """
         text = printable(text)
         if self.width(text) <= room:
@@ -51,16 +49,16 @@ class Ruler:
         return f"{text[: self._fitting(text, room - self.width(tail))]}…{tail}"
 
     def wrap(self, text: str, room: float, most: int | None = None) -> list[str]:
-        """`text` as lines, broken at spaces where it has any. Line `most` is the last.
+        """`text` as lines, broken at spaces or else underscores. Line `most` is the last.
 
         >>> Ruler(10).wrap("in {Biscoe, Dream} or missing", 100)
         ['in {Biscoe, Dream}', 'or missing']
         """
         lines, rest = list[str](), printable(text)
         while (end := max(1, self._fitting(rest, room))) < len(rest) and len(lines) + 1 != most:
-            space = rest.rfind(" ", 1, end + 1)
-            lines.append(rest[: space if space > 0 else end])
-            rest = rest[space + 1 if space > 0 else end :]
+            end = rest.rfind(" ", 1, end + 1) + 1 or rest.rfind("_", 1, end) + 1 or end
+            lines.append(rest[:end].removesuffix(" "))
+            rest = rest[end:]
         return [*lines, self.shorten(rest, room)]
 
     def _fitting(self, text: str, room: float) -> int:

@@ -1,0 +1,107 @@
+"""The make-up of a card: parts stacked in a frame, under a pill that labels its branch."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from treeviz.render.diagram.scene import Box, Item, Text
+from treeviz.render.ruler import Ruler
+
+PAD = 10
+RADIUS = 8
+MAX_TEXT = 240
+"""Wider text is wrapped or shortened."""
+_MIN_TEXT = 96
+_PILL_TEXT = 190
+_PILL_LINES = 8
+_PILL_DROP = 9
+"""How far the pill reaches into the frame."""
+
+
+class Card(NamedTuple):
+    """A node's picture. Its origin is the top left of the frame."""
+
+    width: int
+    height: int
+    rise: int
+    """How far the pill stands out above the frame."""
+    items: Sequence[Item]
+    tooltip: str
+
+
+class Part(NamedTuple):
+    """A band across a card."""
+
+    width: float
+    """The least that it needs."""
+    height: float
+    paint: Callable[[float, float], list[Item]]
+    """Its items, given its top and the width that it gets. Its left edge is at PAD."""
+
+
+class Typesetter:
+    """Makes the parts that are text, and stacks parts into cards."""
+
+    def __init__(self, rulers: Mapping[str, Ruler]) -> None:
+        self.rulers = rulers
+
+    def line(self, style: str, text: str, aside: str = "", aside_style: str = "small") -> Part:
+        """Text on up to two lines, with a few more words at the right of the first."""
+        ruler = self.rulers[style]
+        taken = self.rulers[aside_style].width(aside) + 6 if aside else 0
+        lines, width = self._wrapped(ruler, text, max(MAX_TEXT - taken, MAX_TEXT * 0.8), 2)
+        pitch = round(ruler.size + 4)
+
+        def paint(top: float, room: float) -> list[Item]:
+            first = top + ruler.size
+            items: list[Item] = [
+                Text(style, PAD, first + k * pitch, line) for k, line in enumerate(lines)
+            ]
+            if aside:
+                items.append(Text(aside_style, PAD + room, first, aside, "end"))
+            return items
+
+        return Part(width + taken, pitch * len(lines), paint)
+
+    def centred(self, style: str, text: str, most: int = 2) -> Part:
+        """Text in the middle, on up to `most` lines."""
+        ruler = self.rulers[style]
+        lines, width = self._wrapped(ruler, text, MAX_TEXT, most)
+        pitch = round(ruler.size + 4)
+
+        def paint(top: float, room: float) -> list[Item]:
+            x, first = PAD + room / 2, top + ruler.size
+            return [Text(style, x, first + k * pitch, s, "middle") for k, s in enumerate(lines)]
+
+        return Part(width, pitch * len(lines), paint)
+
+    def card(
+        self,
+        frame: Callable[[int, int], list[Item]],
+        parts: Sequence[Part],
+        branch: str,
+        tooltip: str,
+    ) -> Card:
+        """Parts in a frame, which is made for the width and height that they need."""
+        lines, label_width = self._wrapped(self.rulers["branch"], branch, _PILL_TEXT, _PILL_LINES)
+        needed = max(_MIN_TEXT, label_width + 10, *[part.width for part in parts])
+        room = 2 * math.ceil(needed / 2)
+        top, inside = 11.0 if branch else 7.0, list[Item]()
+        for part in parts:
+            inside += part.paint(top, room)
+            top += part.height
+        width, height = room + 2 * PAD, math.ceil(top + 6)
+        rise = 15 * len(lines) + 5 - _PILL_DROP if branch else 0
+        if branch:
+            half = math.ceil(label_width / 2) + 7
+            inside.append(Box("pill", width / 2 - half, -rise, 2 * half, rise + _PILL_DROP, 10))
+            for k, line in enumerate(lines):
+                inside.append(Text("branch", width / 2, 14 + 15 * k - rise, line, "middle"))
+        return Card(width, height, rise, frame(width, height) + inside, tooltip)
+
+    @staticmethod
+    def _wrapped(ruler: Ruler, text: str, room: float, most: int) -> tuple[list[str], float]:
+        if text.isprintable() and (width := ruler.width(text)) <= room:
+            return [text], width
+        lines = ruler.wrap(text, room, most)
+        return lines, max(map(ruler.width, lines))

@@ -1,0 +1,235 @@
+"""What each node's card says: as a split, as a leaf, or folded."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
+
+from treeviz.core.labels import Labels, labels_for
+from treeviz.core.tree import Tree
+from treeviz.core.wording import Wording
+from treeviz.render.diagram import charts
+from treeviz.render.diagram.bins import Bins
+from treeviz.render.diagram.card import RADIUS, Card, Part, Typesetter
+from treeviz.render.diagram.coloring import Coloring
+from treeviz.render.diagram.scene import Box, Item, rulers
+from treeviz.render.theme import Theme, ThemeLike, as_theme
+
+if TYPE_CHECKING:
+    from treeviz.analysis.holdout import Holdout
+
+MAX_OUTPUTS = 8
+"""A card lists so many outputs. Its tooltip has them all."""
+SHEETS = 6
+"""How far the sheets behind a folded card show below it."""
+
+
+class Cards:
+    """The cards of a tree, by position, each made when it is asked for."""
+
+    has_ribbons = True
+
+    def __init__(
+        self,
+        labels: Labels,
+        theme: Theme,
+        *,
+        output: int = 0,
+        holdout: "Holdout | None" = None,
+        node_ids: bool = False,
+        impurity: bool = False,
+    ) -> None:
+        self.labels, self.words, self.tree = labels, labels.words, labels.tree
+        self.theme, self.output, self.holdout = theme, output, holdout
+        self.node_ids, self.impurity = node_ids, impurity
+        self.nodes, self.on_path = self.tree.nodes, set(self.words.path)
+        self.coloring = Coloring(self.tree, theme, output)
+        self.bins = None if self.tree.data is None else Bins(self.words, output)
+        self.type = Typesetter(rulers(theme.font))
+
+    @classmethod
+    def of(
+        cls,
+        tree: Tree,
+        *,
+        row: Any = None,
+        valid: Any = None,
+        output: int | str | None = None,
+        digits: int | None = None,
+        theme: ThemeLike = None,
+        node_ids: bool = False,
+        impurity: bool = False,
+    ) -> Self:
+        """The cards for the options of `draw`. `valid` may also be a finished `Holdout`."""
+        holdout, k = None, labels_for(tree).output(output)
+        if valid is not None:
+            # This loads scipy, which most drawings can do without.
+            from treeviz.analysis.holdout import Holdout
+
+            holdout = valid if isinstance(valid, Holdout) else Holdout(tree, valid, output=k)
+        words = Wording(tree, row, others=holdout.datasets if holdout else (), digits=digits)
+        return cls(
+            Labels(words),
+            as_theme(theme),
+            output=k,
+            holdout=holdout,
+            node_ids=node_ids,
+            impurity=impurity,
+        )
+
+    def split(self, at: int) -> Card:
+        """The feature that a node tests, and its rows along that feature."""
+        name, (size, *more) = self.feature_name(at), self.labels.size(at)
+        parts = [self.type.line("name", name, size)]
+        if self.bins is not None:
+            parts += self._histogram(at, self.bins)
+        else:
+            if self.coloring.has_classes:
+                parts.append(charts.share_bar(self.coloring.shares(at), 4))
+            elif self.tree.target.task == "regression":
+                more.insert(0, self.labels.prediction(at)[self.output])
+            if at in self.on_path:
+                parts.append(self.type.line("value", f"this row: {self._row_value(at)}"))
+        parts += self._small_print(at, more, is_leaf=False)
+        return self._card(at, _split_frame, parts, f"splits on {name}")
+
+    def leaf(self, at: int) -> Card:
+        """What a node predicts. For a split, this is the leaf that a cut makes of it."""
+        labels, n_outputs = self.labels, self.nodes.value.shape[1]
+        if n_outputs > 1:
+            parts = [self.type.line(*line) for line in self.outcomes(at)]
+            parts.append(self._summary(at))
+            facts = labels.size(at)
+        else:
+            aside = labels.share(at) or self._value_name()
+            style = "body" if self.coloring.has_classes else "small"
+            parts = [self.type.line("name", labels.value(at), aside, style), self._summary(at)]
+            facts = labels.support(at)
+            facts[0] = " · ".join(filter(None, [facts[0], labels.spread(at)]))
+        parts += self._small_print(at, facts, is_leaf=True)
+        return self._card(
+            at, partial(_leaf_frame, self.coloring.of_node(at)), parts, *labels.prediction(at)
+        )
+
+    def folded(self, at: int) -> Card:
+        """A split whose branches are hidden: a pile of sheets, which states no prediction."""
+        name, hidden = self.feature_name(at), self.labels.hidden(at)
+        parts = [self.type.line("hidden", hidden), self.type.line("small", f"next: {name}")]
+        if self.coloring.has_classes:
+            parts.append(charts.share_bar(self.coloring.shares(at), 4))
+        else:
+            parts.append(self._gauge(at))
+        parts += self._small_print(at, self.labels.size(at), is_leaf=False)
+        card = self._card(at, _folded_frame, parts, f"splits on {name}")
+        return card._replace(height=card.height + SHEETS)
+
+    def ribbon(self, at: int, root: int = 0) -> list[tuple[str, float]]:
+        """The colour and width of each strand that flows into a node."""
+        return self.coloring.ribbon(at, root)
+
+    def branch(self, at: int) -> str:
+        """What the pill on a card says."""
+        return self.words.test(self.words.branch(at)) if at else ""
+
+    def feature_name(self, at: int) -> str:
+        return self.tree.schema[self.nodes.feature.item(at)].name
+
+    def outcomes(self, at: int) -> list[tuple[str, str]]:
+        """The style and text of a line for each output. The one that gives the colours is bold."""
+        phrases = self.labels.prediction(at)
+        shown = sorted({*range(min(len(phrases), MAX_OUTPUTS)), self.output})
+        lines = [("name" if k == self.output else "body", phrases[k]) for k in shown]
+        more = len(phrases) - len(shown)
+        return lines + [("small", f"and {more:,} more")] * bool(more)
+
+    def remarks(self, at: int, *, is_leaf: bool) -> list[tuple[str, str]]:
+        """The style and text of the lines that options and other data add to a card."""
+        node = f"node {self.nodes.id.item(at)}" if self.node_ids else ""
+        impurity = self.labels.impurity(at) if self.impurity else ""
+        lines = [("small", self.labels.given(at))]
+        if self.holdout is not None:
+            lines.append(("small", self.holdout.phrase(at)))
+            lines += self._verdict(at, self.holdout) if is_leaf else []
+        lines.append(("small", " · ".join(filter(None, [node, impurity]))))
+        return [line for line in lines if line[1]]
+
+    def _card(
+        self, at: int, frame: Callable[[int, int], list[Item]], parts: list[Part], *more: str
+    ) -> Card:
+        branch = self.branch(at)
+        return self.type.card(frame, parts, branch, self._tooltip(at, branch, more))
+
+    def _tooltip(self, at: int, branch: str, more: Sequence[str]) -> str:
+        """All that a card may have shortened, whole."""
+        node = f"node {self.nodes.id.item(at)}"
+        if at:
+            node += f": {self.feature_name(self.nodes.parent.item(at))} {branch}"
+        details = self.holdout.details(at) if self.holdout else []
+        return "\n".join([node, *more, *details])
+
+    def _small_print(self, at: int, facts: list[str], *, is_leaf: bool) -> list[Part]:
+        lines = [("small", fact) for fact in facts] + self.remarks(at, is_leaf=is_leaf)
+        return [self.type.line(style, text) for style, text in lines]
+
+    def _verdict(self, at: int, holdout: "Holdout") -> list[tuple[str, str]]:
+        """A leaf's hold-out interval, and what is wrong with it."""
+        flags = holdout.flags(at)
+        # Few rows are common and no fault of the leaf, so they do not shout.
+        style = "small" if flags == ["small"] else "flag"
+        words = {"fails": "fails", "drifted": "drifted", "small": "too few to judge"}
+        return [(style, ", ".join(words[flag] for flag in flags))]
+
+    def _histogram(self, at: int, bins: Bins) -> list[Part]:
+        histogram = bins.split(at, with_row=at in self.on_path)
+        colors = self.coloring.classes if bins.y is not None else []
+        if histogram.y_axis is not None:
+            colors = charts.band_colors(histogram.y_axis, self.coloring)
+        chart = charts.SplitChart(
+            histogram,
+            colors,
+            self.type.rulers,
+            missing_left=self.nodes.missing_left.item(at),
+            row_value=self._row_value(at) if at in self.on_path else "",
+        )
+        if histogram.y_axis is None:
+            return [chart.part()]
+        sides = [self.nodes.left.item(at), self.nodes.right.item(at)]
+        left, right = (f"{self._value_name()} {self.labels.value(s, self.output)}" for s in sides)
+        means = self.coloring.value[sides, 0].tolist()
+        return [self.type.line("tick", left, right, "tick"), chart.part(means)]
+
+    def _summary(self, at: int) -> Part:
+        """The picture under a leaf's prediction."""
+        if self.coloring.has_classes:
+            return charts.share_bar(self.coloring.shares(at), 8)
+        if self.bins is None or self.bins.y is None:
+            return self._gauge(at)
+        value, color = self.coloring.value.item(at, 0), self.coloring.of_node(at)
+        return charts.target_chart(*self.bins.targets(at), value, color, self.type.rulers)
+
+    def _gauge(self, at: int) -> Part:
+        position = self.coloring.position(self.coloring.value.item(at, 0))
+        signed = self.tree.target.task == "score"
+        return charts.gauge(position, self.coloring.of_node(at), signed=signed)
+
+    def _value_name(self) -> str:
+        target = self.tree.target
+        return target.scale if target.task == "score" else self.labels.value_name
+
+    def _row_value(self, at: int) -> str:
+        return self.words.row_value(self.nodes.feature.item(at))
+
+
+def _split_frame(width: int, height: int) -> list[Item]:
+    return [Box("card", 0, 0, width, height, RADIUS)]
+
+
+def _leaf_frame(color: str, width: int, height: int) -> list[Item]:
+    return [
+        Box("base", 0, 0, width, height, RADIUS),
+        Box("leaf", 0, 0, width, height, RADIUS, color),
+    ]
+
+
+def _folded_frame(width: int, height: int) -> list[Item]:
+    sheets = [Box("sheet", 2 * k, k, width - 4 * k, height, RADIUS) for k in (SHEETS, SHEETS // 2)]
+    return [*sheets, Box("folded", 0, 0, width, height, RADIUS)]

@@ -1,0 +1,177 @@
+"""The painter that draws with matplotlib: on the user's axes, and for PNG and PDF."""
+
+import io
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+import matplotlib.style
+import matplotlib.text
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.collections import PathCollection
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.path import Path
+from PIL import Image
+
+from treeviz.render.diagram.scene import OWN, Bars, Box, Group, Scene, Shape, Text, style_of
+from treeviz.render.fonts import choose_font
+
+_PIXELS_PER_INCH = 96
+_DPI, _LEAST_DPI = 192, 72
+_EASY_PIXELS, _MAX_PIXELS = 16e6, 170e6
+"""Past the first, the default resolution drops. Past the second, image viewers refuse a file."""
+_MAX_INCHES = 200
+"""The largest page that PDF allows."""
+_CODES = {"M": [Path.MOVETO], "L": [Path.LINETO], "C": [Path.CURVE4] * 3, "Z": []}
+_ALIGNMENTS = {"start": "left", "middle": "center", "end": "right"}
+
+
+def plot(scene: Scene, ax: Axes | None) -> Axes:
+    """Paint a scene on axes whose data units are its pixels."""
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        size = _inches(scene, 40)
+        ax = plt.figure(figsize=size, facecolor=scene.theme.background).add_axes((0, 0, 1, 1))
+    ax.set(xlim=(0, scene.width), ylim=(scene.height, 0), aspect="equal")
+    ax.set_axis_off()
+    ax.add_collection(_Shapes(scene), autolim=False)
+    texts = [(g, item) for g in scene.groups for item in g.items if isinstance(item, Text)]
+    font = choose_font(scene.theme, [item.text for _, item in texts])
+    regular, bold = (FontProperties(font.families, weight=w) for w in ("normal", "bold"))
+    for group, item in texts:
+        style = style_of(item.style, group.on_path)
+        label = _Label(
+            group.x + item.x,
+            group.y + item.y,
+            font.drawable(item.text),
+            color=getattr(scene.theme, style.fill or ""),
+            horizontalalignment=_ALIGNMENTS[item.anchor],
+            fontproperties=bold if style.bold else regular,
+            usetex=False,
+            parse_math=False,
+        )
+        label.data_size = style.size
+        label.set_in_layout(False)
+        ax.add_artist(label)
+    return ax
+
+
+def png(scene: Scene, dpi: float | None) -> bytes:
+    square_inches = scene.width * scene.height / _PIXELS_PER_INCH**2
+    dpi = dpi or max(min(_DPI, math.floor(math.sqrt(_EASY_PIXELS / square_inches))), _LEAST_DPI)
+    if square_inches * dpi**2 > _MAX_PIXELS:
+        raise ValueError(
+            f"This PNG would have {square_inches * dpi**2 / 1e6:,.0f} million pixels, and the "
+            f"limit is {_MAX_PIXELS / 1e6:.0f}. Save it as SVG or PDF, or lower max_nodes or dpi."
+        )
+    with _figure(scene, _inches(scene, math.inf), dpi) as figure:
+        canvas = FigureCanvasAgg(figure)
+        canvas.draw()
+    # savefig would keep an alpha channel, and spend longer on compressing than on drawing.
+    image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    image.save(file := io.BytesIO(), "png", dpi=(dpi, dpi), compress_level=2)
+    return file.getvalue()
+
+
+def pdf(scene: Scene) -> bytes:
+    with _figure(scene, _inches(scene, _MAX_INCHES), 72) as figure:
+        metadata = {"CreationDate": None, "Title": scene.title}
+        figure.savefig(file := io.BytesIO(), format="pdf", metadata=metadata)
+    return file.getvalue()
+
+
+@contextmanager
+def _figure(scene: Scene, size: tuple[float, float], dpi: float) -> Iterator[Figure]:
+    """A figure that pyplot does not know of, and that the user's settings do not change."""
+    with matplotlib.style.context(["default", {"text.hinting": "no_hinting"}]):
+        figure = Figure(size, dpi, facecolor=scene.theme.background)
+        plot(scene, figure.add_axes((0, 0, 1, 1)))
+        yield figure
+
+
+def _inches(scene: Scene, most: float) -> tuple[float, float]:
+    scale = min(1 / _PIXELS_PER_INCH, most / max(scene.width, scene.height))
+    return scene.width * scale, scene.height * scale
+
+
+def _points_per_unit(ax: Any) -> float:
+    return ax.transData.get_matrix()[0, 0] * 72 / ax.figure.dpi
+
+
+class _Label(matplotlib.text.Text):
+    """Text whose size is in data units, so that it stays in its card however the axes change."""
+
+    data_size: float
+
+    def draw(self, renderer: Any) -> None:
+        points = self.data_size * _points_per_unit(self.axes)
+        # FreeType draws nothing smaller than one point, and that would spill out of its card.
+        if points >= 1:
+            self.get_fontproperties().set_size(points)
+            super().draw(renderer)
+
+
+class _Shapes(PathCollection):
+    """All that is not text, as one artist, whose line widths are in data units."""
+
+    def __init__(self, scene: Scene) -> None:
+        theme = scene.theme
+        ground = Box("bar", 0, 0, scene.width, scene.height, 0, theme.background)
+        paths, fills, strokes, self.lines, self.dashes = [], [], [], [], []
+        for group in (Group("caption", [ground]), *scene.groups):
+            for item in group.items:
+                if isinstance(item, Text):
+                    continue
+                style = style_of(item.style, group.on_path)
+                fill, stroke = (
+                    item.color if role == OWN else getattr(theme, role) if role else "none"
+                    for role in (style.fill, style.stroke)
+                )
+                points, codes = _outline(item)
+                paths.append(Path(points + np.array([group.x, group.y]), codes))
+                fills.append(to_rgba(fill, style.opacity))
+                strokes.append(to_rgba(stroke))
+                self.lines.append(style.line if style.stroke else 0)
+                self.dashes.append((0, (style.dash / style.line,) * 2) if style.dash else "solid")
+        super().__init__(paths, facecolors=fills, edgecolors=strokes, snap=False)
+        self.set_linestyle(self.dashes)
+
+    def draw(self, renderer: Any) -> None:
+        self.set_linewidth(np.multiply(self.lines, _points_per_unit(self.axes)).tolist())
+        super().draw(renderer)
+
+
+def _outline(item: Box | Bars | Shape) -> tuple[Any, Any]:
+    if isinstance(item, Shape):
+        return _path(item.commands, np.reshape(item.points, (-1, 2)))
+    if isinstance(item, Box) and item.radius:
+        points, codes = _rounded(item.width, item.height, item.radius)
+        return points + np.array([item.x, item.y]), codes
+    boxes = np.reshape(item.boxes if isinstance(item, Bars) else item[1:5], (-1, 1, 4))
+    square = Path.unit_rectangle()
+    corners = boxes[..., :2] + boxes[..., 2:] * square.vertices
+    return corners.reshape(-1, 2), np.tile(np.asarray(square.codes), len(boxes))
+
+
+@lru_cache
+def _rounded(width: float, height: float, radius: float) -> tuple[Any, Any]:
+    """Four quarter circles, clockwise from the top right."""
+    r, k = radius, radius * 0.448
+    xs = [width - r, width - k, width, width, width, width, width - k, width - r]
+    ys = [0, 0, k, r, height - r, height - k, height, height]
+    half = np.column_stack([xs, ys])
+    return _path("MCLCLCLCZ", np.vstack([half, np.array([width, height]) - half]))
+
+
+def _path(commands: str, points: Any) -> tuple[Any, Any]:
+    codes = [code for command in commands for code in _CODES[command]]
+    if commands.endswith("Z"):
+        return np.vstack([points, points[:1]]), [*codes, Path.CLOSEPOLY]
+    return points, codes

@@ -1,0 +1,140 @@
+"""What a diagram is made of. Lengths are CSS pixels, and y runs down."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Literal, NamedTuple
+
+from treeviz.render.ruler import Ruler
+from treeviz.render.theme import Theme
+
+OWN = "own"
+"""Stands for the colour that an item brings along: that of a class or a value."""
+
+
+class Style(NamedTuple):
+    """How an item is painted. A colour is the name of a field of the theme, or OWN."""
+
+    fill: str | None = None
+    stroke: str | None = None
+    line: float = 1
+    opacity: float = 1
+    """Of the fill. Tints are transparent, so that one card serves on light and on dark."""
+    dash: float = 0
+    size: float = 0
+    bold: bool = False
+
+
+STYLES = {
+    "title": Style("ink", size=17, bold=True),
+    "name": Style("ink", size=13, bold=True),
+    "body": Style("ink", size=12),
+    "branch": Style("ink", size=12),
+    "fact": Style("muted", size=12),
+    "hidden": Style("muted", size=12, bold=True),
+    "small": Style("muted", size=11),
+    "tick": Style("muted", size=10),
+    "reason": Style("highlight", size=13),
+    "value": Style("highlight", size=10.5, bold=True),
+    "flag": Style("warning", size=11, bold=True),
+    "card": Style("card", "border"),
+    "base": Style("card"),
+    "leaf": Style(OWN, OWN, opacity=0.12),
+    "filled": Style(OWN, "border", opacity=0.5),
+    "sheet": Style("grid", "border"),
+    "folded": Style("card", "neutral", dash=3),
+    "pill": Style("card", "border"),
+    "bar": Style(OWN),
+    "rest": Style("neutral"),
+    "axis": Style(stroke="border"),
+    "rule": Style(stroke="ink", line=1.25),
+    "mean": Style(stroke="ink", line=1.75),
+    "marker": Style("highlight"),
+    "ribbon": Style(OWN, opacity=0.55),
+    "faint": Style(OWN, opacity=0.25),
+    "edge": Style(stroke="neutral", line=1.25),
+}
+
+ON_PATH = {
+    **{
+        frame: STYLES[frame]._replace(stroke="highlight", line=2)
+        for frame in ("card", "leaf", "filled", "folded", "edge")
+    },
+    "pill": Style("card", "highlight", line=1.5),
+    "branch": Style("highlight", size=12),
+    "faint": Style(OWN, opacity=0.9),
+}
+"""The styles that change along the highlighted path."""
+
+
+class Box(NamedTuple):
+    style: str
+    x: float
+    y: float
+    width: float
+    height: float
+    radius: float = 0
+    color: str = ""
+
+
+class Text(NamedTuple):
+    """One line, whose baseline is at `y`."""
+
+    style: str
+    x: float
+    y: float
+    text: str
+    anchor: Literal["start", "middle", "end"] = "start"
+
+
+class Bars(NamedTuple):
+    """Rectangles of one colour."""
+
+    style: str
+    boxes: Sequence[float]
+    """x, y, width and height of each in turn."""
+    color: str = ""
+
+
+class Shape(NamedTuple):
+    style: str
+    commands: str
+    """SVG's M, L, C and Z."""
+    points: Sequence[float]
+    """x and y of each in turn."""
+    color: str = ""
+
+
+Item = Box | Text | Bars | Shape
+
+
+class Group(NamedTuple):
+    """Items that belong together, with their origin at (x, y)."""
+
+    role: Literal["node", "link", "caption"]
+    items: Sequence[Item]
+    x: float = 0
+    y: float = 0
+    node: int | None = None
+    """The id of the node that a card shows, or that a link leads to."""
+    tooltip: str = ""
+    on_path: bool = False
+
+
+class Scene(NamedTuple):
+    width: float
+    height: float
+    groups: Sequence[Group]
+    """From back to front."""
+    theme: Theme
+    title: str
+    description: str
+
+
+def style_of(name: str, on_path: bool) -> Style:
+    return (on_path and ON_PATH.get(name)) or STYLES[name]
+
+
+@cache
+def rulers(font: str | None) -> dict[str, Ruler]:
+    """A ruler for each style of text."""
+    return {name: Ruler(s.size, s.bold, font) for name, s in STYLES.items() if s.size}
