@@ -23,8 +23,7 @@ class Labels:
 
     def title(self) -> str:
         """What the tree predicts, if the data named it."""
-        target = self.tree.target
-        return ", ".join(target.names) if any(output.name for output in target.outputs) else ""
+        return self.tree.target.title
 
     def facts(self) -> list[str]:
         """The heading: which tree this is, its task, criterion and size."""
@@ -113,13 +112,13 @@ class Labels:
         target, value = self.tree.target, self.nodes.value[at, output]
         if target.is_classification:
             return target.outputs[output].class_names[value.argmax()]
-        text = number(value[0], self._range[output])
+        text = number(value.item(0), self._range.item(output))
         return f"+{text}" if target.task == "score" and float(text) > 0 else text
 
     def share(self, at: int, output: int = 0) -> str:
         """The predicted class's probability; nothing for other tasks."""
         is_classification = self.tree.target.is_classification
-        return percent(self.nodes.value[at, output].max()) if is_classification else ""
+        return percent(max(self.nodes.value[at, output].tolist())) if is_classification else ""
 
     def prediction(self, at: int) -> list[str]:
         """Each output's prediction in a phrase: `Gentoo (97%)`, `mean 22.8`, `+0.3 log-odds`."""
@@ -151,7 +150,8 @@ class Labels:
         if not tree.target.is_classification or tree.is_weighted or tree.training.clipped:
             return None
         shares = self.nodes.value[at, output, : len(tree.target.outputs[output].class_names)]
-        return np.rint(shares * self.nodes.weight[at]).astype(int).tolist()
+        n_rows = self.nodes.weight.item(at)
+        return [round(share * n_rows) for share in shares.tolist()]
 
     def distribution(self, at: int) -> str:
         """`[36, 1, 0]`: each class's rows, or else its share. Nothing where that would be long."""
@@ -202,8 +202,6 @@ class Labels:
         return self.tree.placement.totals()
 
 
-def labels_for(
-    tree: "Tree", row: object = None, *, digits: int | None = None, ascii: bool = False
-) -> Labels:
+def labels_for(tree: "Tree", row: object = None, *, digits: int | None = None) -> Labels:
     """The labels of a tree, worded so that they hold for `row` too."""
-    return Labels(Wording(tree, row, digits=digits, ascii=ascii))
+    return Labels(Wording(tree, row, digits=digits))

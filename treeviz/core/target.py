@@ -1,6 +1,7 @@
 """What a tree predicts, and the intake of y."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -56,7 +57,7 @@ class Target:
     def is_classification(self) -> bool:
         return self.task == "classification"
 
-    @property
+    @cached_property
     def n_classes(self) -> int:
         """The last dimension of the node table's `value`."""
         return max(len(o.class_names) for o in self.outputs) if self.is_classification else 1
@@ -66,6 +67,11 @@ class Target:
         """Each output's name: y, or y0, y1 and so on, where the data gave none."""
         single = len(self.outputs) == 1
         return [o.name or ("y" if single else f"y{k}") for k, o in enumerate(self.outputs)]
+
+    @property
+    def title(self) -> str:
+        """What is predicted, if the data named it."""
+        return ", ".join(self.names) if any(output.name for output in self.outputs) else ""
 
     def index(self, output: str | int | None) -> int:
         """The position of an output that the user gave by name or position. None is the first."""

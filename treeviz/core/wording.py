@@ -17,7 +17,6 @@ from treeviz.core.schema import Feature
 if TYPE_CHECKING:
     from treeviz.core.tree import Tree
 
-_ASCII = str.maketrans({"≤": "<=", "≥": ">=", "≈": "~"})
 _SHORT_SET = 4
 """A set of more categories than this is given by its complement, where that is shorter and true."""
 
@@ -40,10 +39,9 @@ class Wording:
         *,
         others: tuple[Dataset, ...] = (),
         digits: int | None = None,
-        ascii: bool = False,
     ) -> None:
         check_number("digits", digits, 1, whole=True, optional=True)
-        self.tree, self.digits, self.ascii = tree, digits, ascii
+        self.tree, self.digits = tree, digits
         self.regions = Regions(tree.nodes)
         self.row = None if row is None else encode_row(tree.schema, row)
         self.path = [] if self.row is None else tree.nodes.path(route(tree.nodes, self.row)[0])
@@ -156,13 +154,13 @@ class Wording:
         feature, low, high = interval.feature, interval.low, interval.high
         if math.isinf(high.bound):
             number, goes_left = self._number(feature, low)
-            return "", self._signs(f"{'>' if goes_left else '≥'} {number}")
+            return "", f"{'>' if goes_left else '≥'} {number}"
         number, goes_left = self._number(feature, high)
-        after = self._signs(f"{'≤' if goes_left else '<'} {number}")
+        after = f"{'≤' if goes_left else '<'} {number}"
         if math.isinf(low.bound):
             return "", after
         number, goes_left = self._number(feature, low)
-        return self._signs(f"{number} {'<' if goes_left else '≤'} "), after
+        return f"{number} {'<' if goes_left else '≤'} ", after
 
     def _number(self, feature: int, edge: Edge) -> tuple[str, bool]:
         """An edge as text, and whether that very number goes left."""
@@ -210,9 +208,6 @@ class Wording:
                 (data.column(feature) == code).any() for data in self._known
             )
         return self._unseen[feature]
-
-    def _signs(self, text: str) -> str:
-        return text.translate(_ASCII) if self.ascii else text
 
 
 def _membership(feature: Feature, chosen: Any, one: str, several: str) -> str:

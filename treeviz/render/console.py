@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-_ASCII = str.maketrans(
-    {"→": "->", "◀": "<--", "·": "|", "…": "...", "│": "|", "├": "|", "└": "`", "─": "-", "–": "-"}
+_ASCII = str.maketrans("·│├└─–−²≈", "|||`---2~") | str.maketrans(
+    {"≤": "<=", "≥": ">=", "→": "->", "◀": "<--", "…": "..."}
 )
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 

@@ -101,8 +101,9 @@ class _Writer:
         if self.view.is_folded[at]:
             lines.insert(0, f"… {labels.hidden(at)}")
             more += ' style="rounded,filled,dashed" peripheries=2'
-        first, *rest = (_label(_shortened(line)) for line in lines)
-        label = "<br/>".join([f"<b>{first}</b>", *rest, *map(_label, small)])
+        first, *rest = map(_shortened, lines)
+        rest_label = _label("\n".join(rest + small))
+        label = f"<b>{_label(first)}</b><br/>{rest_label}"
         # A node's tooltip has its backslashes read twice.
         tooltip = _tooltip(graphviz.escape("\n".join(lines)))
         return (
@@ -112,11 +113,11 @@ class _Writer:
     def _edge(self, at: int) -> str:
         nodes, condition = self.nodes, self.words.branch(at)
         test = self.words.test(condition)
-        label = "<br/>".join(map(_label, textwrap.wrap(_shortened(test, 200), 28)))
+        label = _paragraph(_shortened(test, 200), 28)
         more = self._highlight(at)
         if more:
             label = f'<font color="{self.theme.highlight}"><b>{label}</b></font>'
-        tooltip = _tooltip(self.words.text(condition))
+        tooltip = _tooltip(test)
         ends = f"{nodes.id.item(nodes.parent[at])} -> {nodes.id.item(at)}"
         return f"\t{ends} [label=< {label} > labeltooltip={tooltip}{more}]\n"
 
@@ -166,8 +167,8 @@ def _shortened(text: str, length: int = _NAME_LENGTH) -> str:
     return text if len(text) <= length else f"{text[: half - 1]}…{text[-half:]}"
 
 
-def _paragraph(text: str) -> str:
-    return "<br/>".join(map(_label, textwrap.wrap(_shortened(text, 1000), 100)))
+def _paragraph(text: str, width: int = 100) -> str:
+    return _label(textwrap.fill(_shortened(text, 1000), width) if len(text) > width else text)
 
 
 def _escaped(text: str) -> str:

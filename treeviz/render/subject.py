@@ -21,11 +21,10 @@ class Subject:
         node: int | None,
         max_nodes: int | None,
         digits: int | None,
-        ascii: bool = False,
     ) -> None:
         self.holdout = None if valid is None else Holdout(tree, valid)
         others = self.holdout.datasets if self.holdout else ()
-        self.labels = Labels(Wording(tree, row, others=others, digits=digits, ascii=ascii))
+        self.labels = Labels(Wording(tree, row, others=others, digits=digits))
         path = self.labels.words.path
         self.view = fold(tree.nodes, max_nodes, root=tree.nodes.find(node), path=path)
 

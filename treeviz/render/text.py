@@ -76,9 +76,7 @@ def to_text(
         feature_names=feature_names,
         class_names=class_names,
     )
-    subject = Subject(
-        chosen, row=row, valid=valid, node=node, max_nodes=max_nodes, digits=digits, ascii=ascii
-    )
+    subject = Subject(chosen, row=row, valid=valid, node=node, max_nodes=max_nodes, digits=digits)
     labels, view = subject.labels, subject.view
     body = _levels(subject) if by_level else _outline(subject).lines()
     footer = [labels.reason()] if row is not None else []
