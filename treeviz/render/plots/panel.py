@@ -236,7 +236,9 @@ def _new_figure(theme: Theme, size: tuple[float, float]) -> Figure:
 def _fit(figure: Any) -> None:
     """Grow a figure around its labels. The data area keeps its size, so labels stay apart."""
     width, height = figure.get_size_inches()
-    box = figure.get_tightbbox().padded(_MARGIN / 72)
+    box = figure.get_tightbbox()
+    # Hinting makes text a little wider at some resolutions than at the one it is measured at.
+    box = box.padded(_MARGIN / 72 + 0.06 * max(-box.x0, box.x1 - width), _MARGIN / 72)
     figure.set_size_inches(box.size)
     left, bottom = -box.x0 / box.width, -box.y0 / box.height
     figure.subplots_adjust(left, bottom, left + width / box.width, bottom + height / box.height)

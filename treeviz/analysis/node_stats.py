@@ -1,0 +1,144 @@
+"""What each node holds: the model's own numbers, and a summary of the rows that reach it."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from treeviz.analysis import totals
+from treeviz.analysis.quantiles import node_quantiles
+from treeviz.core.arrays import Array, Floats
+from treeviz.core.labels import labels_for
+from treeviz.core.schema import Feature, Names
+from treeviz.core.tree import Tree
+from treeviz.readers import as_tree
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_QUANTILES = {"min": 0, "q25": 0.25, "median": 0.5, "q75": 0.75, "max": 1}
+
+
+def node_stats(
+    model: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    node: int | None = None,
+    features: Sequence[str | int] | str | int = (),
+    tree: int | None = None,
+    sample_weight: Any = None,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+) -> "pd.DataFrame":
+    """Statistics of every node, as a frame with a row for each.
+
+    The columns up to `purity` are the model's own. The rest describe the rows of X and y that
+    reach the node, weighted as in the fit. If those are not the training data, the names of these
+    columns begin with `given_`.
+
+    Parameters
+    ----------
+    model, X, y
+        A tree or a fitted model, and optionally data.
+    node
+        List only this node and those under it.
+    features
+        Features to describe in each node, besides y.
+    tree
+        The member of an ensemble.
+
+    Examples
+    --------
+    >>> import treeviz as tv
+    >>> tree = tv.grow({"size": [1, 2, 3, 4]}, {"price": [1.5, 2.5, 8.5, 9.5]}, max_depth=1)
+    >>> tv.node_stats(tree)[["node", "n_rows", "median[price]", "std[price]"]].tail(2)
+       node  n_rows  median[price]  std[price]
+    1     1       2            2.0         0.5
+    2     2       2            9.0         0.5
+    """
+    import pandas as pd
+
+    names = {"feature_names": feature_names, "class_names": class_names}
+    shown = as_tree(model, X, y, tree=tree, sample_weight=sample_weight, **names)
+    listed = np.sort(shown.nodes.subtree(shown.nodes.find(node)))
+    columns = _of_model(shown)
+    if (chosen := shown.schema.indices(features)) or shown.data is not None:
+        prefix = "" if shown.has_training_rows else "given_"
+        columns |= {prefix + name: column for name, column in _of_data(shown, chosen).items()}
+    return pd.DataFrame({name: column[listed] for name, column in columns.items()})
+
+
+def _of_model(tree: Tree) -> dict[str, Array]:
+    nodes, target = tree.nodes, tree.target
+    columns = {"node": nodes.id, "depth": nodes.depth, "is_leaf": nodes.is_leaf}
+    columns["n_leaves"] = nodes.n_leaves
+    columns["n_rows"] = np.full(len(nodes), np.nan) if nodes.n_rows is None else nodes.n_rows
+    columns |= {"weight": nodes.weight, "weight_share": nodes.weight / nodes.weight[0]}
+    columns |= {"impurity": nodes.impurity, "gain": np.where(nodes.is_leaf, np.nan, nodes.gain)}
+    predictions = target.decide(nodes.value).reshape(len(nodes), -1)
+    for k, name in enumerate(labels_for(tree).output_names):
+        which = f"[{name}]" if predictions.shape[1] > 1 else ""
+        columns[f"prediction{which}"] = predictions[:, k]
+        if target.is_classification:
+            columns[f"purity{which}"] = nodes.value[:, k].max(axis=1)
+    return columns
+
+
+def _of_data(tree: Tree, features: list[int]) -> dict[str, Array]:
+    data = tree.need_data("Describing features", with_y=False)
+    columns = {} if tree.has_training_rows else {"n_rows": tree.placement.totals()}
+    if data.y is not None:
+        for output, name, y in zip(tree.target.outputs, tree.target.names, data.y.T, strict=True):
+            if output.classes is None:
+                columns |= _numbers(tree, y, Feature(name))
+            else:
+                columns |= _counts(tree, y, name, output.class_names)
+    for j in features:
+        feature, values = tree.schema[j], data.column(j)
+        if feature.kind in ("category", "bool"):
+            n = len(feature.categories) if feature.kind == "category" else 2
+            codes = range(n + (values == n).any())
+            columns |= _counts(tree, values, feature.name, [*map(feature.spell, codes)])
+        else:
+            columns |= _numbers(tree, values, feature)
+        if data.has_missing[j]:
+            is_missing = np.isnan(values) & _counted(tree)
+            columns[f"n_missing[{feature.name}]"] = tree.placement.totals(is_missing).astype(int)
+    return columns
+
+
+def _counted(tree: Tree) -> Any:
+    """The rows that the fit did not leave out."""
+    return True if tree.data is None or tree.data.weight is None else tree.data.weight > 0
+
+
+def _counts(tree: Tree, codes: Floats, name: str, labels: Sequence[str]) -> dict[str, Array]:
+    counted = ~np.isnan(codes) & _counted(tree)
+    counts = tree.placement.class_totals(np.nan_to_num(codes), len(labels), counted).astype(int)
+    return {f"n_rows[{name}={label}]": counts[:, c] for c, label in enumerate(labels)}
+
+
+def _numbers(tree: Tree, values: Floats, feature: Feature) -> dict[str, Array]:
+    nodes, leaf, own = tree.nodes, tree.placement.leaf, tree.need_data("This", with_y=False).weight
+    is_finite = np.isfinite(values)
+    weight, finite = is_finite * (1.0 if own is None else own), np.where(is_finite, values, 0)
+    mass = np.bincount(leaf, weight, len(nodes))
+    mean = np.bincount(leaf, weight * finite, len(nodes)) / np.where(mass > 0, mass, 1)
+    squares = np.bincount(leaf, weight * (finite - mean[leaf]) ** 2, len(nodes))
+    merged: Any = totals.of_moments(nodes, mass, mean, squares)
+    std = np.sqrt(merged.squares / np.where(merged.rows > 0, merged.rows, np.nan))
+    found = node_quantiles(tree, values, np.arange(len(nodes)), list(_QUANTILES.values())).T
+    stats = {"mean": merged.mean, "std": std, **dict(zip(_QUANTILES, found, strict=True))}
+    return {f"{s}[{feature.name}]": _in_units(v, feature, s == "std") for s, v in stats.items()}
+
+
+def _in_units(values: Floats, feature: Feature, is_length: bool) -> Any:
+    import pandas as pd
+
+    if feature.kind == "number":
+        return values
+    if feature.kind == "duration" or is_length:
+        return pd.to_timedelta(values.round(), unit="us")
+    dates = pd.to_datetime(values.round(), unit="us", utc=True)
+    return dates.tz_convert(feature.time_zone)

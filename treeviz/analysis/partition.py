@@ -1,0 +1,123 @@
+"""What a tree predicts along one or two features, on a grid whose lines are its own thresholds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from treeviz.core.arrays import Bools, Floats, Ints
+from treeviz.core.dataset import Dataset
+from treeviz.core.nodes import NodeTable
+from treeviz.core.numbers import SECOND
+from treeviz.core.routing import Router, goes_left
+from treeviz.core.tree import Tree
+from treeviz.core.wording import Wording
+
+MAX_CELLS = 1000
+"""Along one feature, or along two together. Finer cells could not be seen."""
+_MARGIN = 0.04
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """One feature's values, in stretches that every split treats alike."""
+
+    feature: int
+    values: Floats
+    """A value from each cell, and then NaN if missing values are expected."""
+    edges: Floats | None
+    """Where the cells of present values begin and end; None for categories and bools."""
+    is_exact: bool = True
+    """False if there were too many thresholds, so that cells are evenly spaced."""
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """The prediction in each cell. With one feature, the second dimension has length one."""
+
+    value: Floats
+    """(cells, cells, classes): class shares, or one number."""
+    leaf: Ints | None
+    """(cells, cells): each cell's leaf, or None where `value` averages over several."""
+
+
+def leading_features(tree: Tree) -> list[int]:
+    """The two features whose splits gain most, or the only one that the tree splits on."""
+    used = np.unique(tree.nodes.feature[tree.nodes.splits])
+    return used[np.argsort(-tree.feature_importances[used], kind="stable")][:2].tolist() or [0]
+
+
+def cells_of(words: Wording, feature: int, most: int) -> Cells:
+    """The cells of a feature, over the range of the thresholds, the data and the row."""
+    nodes, described = words.tree.nodes, words.tree.schema[feature]
+    known = [data.column(feature) for data in (words.tree.data, words.row) if data is not None]
+    missing = [np.nan] * words.expects_missing(feature)
+    if described.kind in ("category", "bool"):
+        n = len(described.categories) if described.kind == "category" else 2
+        n += any((column == n).any() for column in known)
+        return Cells(feature, np.append(np.arange(n), missing), None)
+    bounds = np.unique(nodes.bound[(nodes.feature == feature) & np.isfinite(nodes.bound)])
+    seen = np.concatenate([bounds, *known])
+    seen = seen[np.isfinite(seen)]
+    low, high = (seen.min(), seen.max()) if len(seen) else (0.0, 1.0)
+    alone = 86400 * SECOND if described.kind == "date" else abs(low) / 2 or 1.0
+    margin = (high - low) * (0.2 if words.tree.data is None else _MARGIN) or alone
+    edges = np.array([low - margin, *bounds, high + margin])
+    if len(bounds) < most:
+        return Cells(feature, np.append(edges[1:], missing), edges)
+    edges = np.linspace(edges[0], edges[-1], most + 1)
+    return Cells(feature, np.append((edges[:-1] + edges[1:]) / 2, missing), edges, False)
+
+
+def partition(
+    nodes: NodeTable, axes: Sequence[Cells], output: int, row: Dataset | None = None
+) -> Partition:
+    """Splits on other features follow `row`, or else go both ways as the training weight did."""
+    share = _shares(nodes, [cells.feature for cells in axes], row)
+    leaves = nodes.leaves[share[nodes.leaves] > 0]
+    masks = [_reach(nodes, cells)[leaves] for cells in axes]
+    across, up = masks if len(masks) == 2 else (masks[0], np.ones((len(leaves), 1), bool))
+    if (share[leaves] == 1).all():
+        leaf = np.rint(_sum_boxes(across, up, leaves[:, None].astype(float))[:, :, 0]).astype(int)
+        return Partition(nodes.value[:, output][leaf], leaf)
+    # Shares add up to one in each cell, so sums can be taken around the root's value, precisely.
+    value = nodes.value[:, output]
+    amounts = share[leaves, None] * (value[leaves] - value[0])
+    return Partition(value[0] + _sum_boxes(across, up, amounts), None)
+
+
+def _shares(nodes: NodeTable, features: list[int], row: Dataset | None) -> Floats:
+    """How much of a cell gets to each node, as far as the other features decide."""
+    splits, to_left = nodes.splits, np.zeros(len(nodes))
+    if row is None:
+        left, right = nodes.weight[nodes.left[splits]], nodes.weight[nodes.right[splits]]
+        to_left[splits] = np.divide(left, left + right, where=left > 0, out=np.zeros(len(left)))
+    else:
+        to_left[splits] = goes_left(nodes, splits, row.dense(nodes.feature[splits])[0])
+    share, is_drawn = np.ones(len(nodes)), np.isin(nodes.feature, features)
+    for at in nodes.split_levels:
+        share[nodes.left[at]] = share[at] * np.where(is_drawn[at], 1, to_left[at])
+        share[nodes.right[at]] = share[at] * np.where(is_drawn[at], 1, 1 - to_left[at])
+    return share
+
+
+def _reach(nodes: NodeTable, cells: Cells) -> Bools:
+    """(nodes, cells): whether the splits on this feature let a cell get to a node."""
+    reach, router = np.ones((len(nodes), len(cells.values)), bool), Router(nodes)
+    for level in nodes.split_levels:
+        reach[nodes.left[level]] = reach[nodes.right[level]] = reach[level]
+        if len(at := level[nodes.feature[level] == cells.feature]):
+            pairs = np.repeat(at, len(cells.values)), np.tile(cells.values, len(at))
+            is_right = router.goes_right(*pairs).reshape(len(at), -1)
+            reach[nodes.left[at]] &= ~is_right
+            reach[nodes.right[at]] &= is_right
+    return reach
+
+
+def _sum_boxes(across: Bools, up: Bools, amounts: Floats) -> Floats:
+    """Add each leaf's amounts to its cells: at its corners, which running sums then spread."""
+    from scipy.sparse import csr_array
+
+    first, second = (csr_array(np.diff(m.view(np.int8), prepend=np.int8(0))) for m in (across, up))
+    corners = [(first.T @ second.multiply(amount[:, None])).toarray() for amount in amounts.T]
+    return np.stack(corners, axis=-1).cumsum(axis=0).cumsum(axis=1)

@@ -1,0 +1,144 @@
+"""`plot_icicle`: a whole tree at a glance, with each node as wide as its weight."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from treeviz.core.arrays import Floats, Ints
+from treeviz.core.labels import labels_for
+from treeviz.core.nodes import NodeTable
+from treeviz.core.schema import Names
+from treeviz.readers import as_tree
+from treeviz.render.plots.boxes import boxes
+from treeviz.render.plots.outcome import Outcome
+from treeviz.render.plots.panel import LEADING, SMALL, Panel, is_dark
+from treeviz.render.plots.scales import number_axis
+from treeviz.render.ruler import printable
+from treeviz.render.theme import ThemeLike
+
+_COLUMNS = 2000
+"""Nodes too small for an outline are drawn as an image, which is this many samples wide."""
+_OUTLINED = 3.0
+
+
+def plot_icicle(
+    model: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    node: int | None = None,
+    row: Any = None,
+    node_ids: bool = False,
+    digits: int | None = None,
+    tree: int | None = None,
+    output: int | str | None = None,
+    title: str | None = None,
+    theme: ThemeLike = None,
+    ax: Axes | None = None,
+    sample_weight: Any = None,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+) -> Axes:
+    """Plot every node of a tree, under its parent and as wide as its share of the training rows.
+
+    A node has the colour of its prediction, and shows the condition that leads to it if that fits.
+
+    Parameters
+    ----------
+    model, X, y
+        A tree or a fitted model. Data is not needed.
+    node
+        Zoom in on this node.
+    row
+        Outline this row's path.
+    tree, output
+        The member of an ensemble, and which of several outputs to show.
+
+    Examples
+    --------
+    >>> import treeviz as tv
+    >>> ax = tv.plot_icicle(tv.grow({"age": [10, 20, 30]}, ["child", "adult", "adult"]))
+    >>> print(ax.texts[1].get_text())
+    age ≤ 15
+    child (100%)
+    1 row
+    """
+    names = {"feature_names": feature_names, "class_names": class_names}
+    shown = as_tree(model, X, y, tree=tree, sample_weight=sample_weight, **names)
+    outcome = Outcome(labels_for(shown, row, digits=digits), output, theme)
+    nodes, labels = shown.nodes, outcome.labels
+    under = nodes.subtree(root := nodes.find(node))
+    start, stop = _spans(nodes, under)
+    top, n_levels = nodes.depth[root], int(np.ptp(nodes.depth[under])) + 1
+
+    panel = Panel(ax, theme, (560, float(np.clip(42 * n_levels, 60, 360))))
+    width, height = panel.size[0] * (stop - start), panel.size[1] / n_levels
+    colors, depth = outcome.colors(outcome.value[under], 0.85), nodes.depth[under]
+    is_large = (width >= _OUTLINED) & (height >= _OUTLINED)
+    if not is_large.all():
+        image = _sampled(start, stop, depth - top, colors)
+        extent = (0, 1, top + n_levels - 0.5, top - 0.5)
+        panel.ax.imshow(image, extent=extent, aspect="auto", interpolation="nearest", zorder=0)
+    corners = np.column_stack([start, stop, depth - 0.5, depth + 0.5])
+    gaps = np.clip(width[is_large] / 12, 0.3, 1.0)
+    outline = {"edgecolors": panel.theme.background, "linewidths": gaps}
+    boxes(panel, *corners[is_large].T, facecolors=colors[is_large], **outline)
+    if path := labels.words.path:
+        outline = {"edgecolors": panel.theme.highlight, "linewidths": 1.6, "clip_on": False}
+        boxes(panel, *corners[np.isin(under, path)].T, facecolors="none", **outline)
+    for k in np.flatnonzero(width > 4 * SMALL) if height > SMALL * 1.1 else ():
+        lines = _lines(outcome, panel, under[k], (width[k] - 3, height), node_ids)
+        ink = "#ffffff" if is_dark(colors[k]) else "#10141c"
+        middle = (start[k] + stop[k]) / 2, depth[k]
+        if lines:
+            panel.text("\n".join(lines), middle, color=ink, ha="center", linespacing=LEADING)
+
+    number_axis(panel, "x", 0, 1, unit="%")
+    number_axis(panel, "y", top + n_levels - 0.5, top - 0.5, unit="count")
+    panel.ax.spines["bottom"].set_visible(False)
+    panel.label(f"share of the {outcome.weight_name}" + f" in node {node}" * bool(root), "depth")
+    if not outcome.has_classes:
+        outcome.color_bar(panel)
+    notes = ["Nodes of less purity have less colour."] * outcome.has_classes + outcome.notes(root)
+    heading = "The whole tree" if not root else f"The tree under node {node}"
+    return panel.finish(heading if title is None else title, outcome.facts(), notes, outcome.keys())
+
+
+def _spans(nodes: NodeTable, under: Ints) -> tuple[Floats, Floats]:
+    """Where each node of a subtree in preorder begins and ends, from 0 to 1."""
+    before = np.append(0, np.cumsum(nodes.weight[under] * nodes.is_leaf[under]))
+    ends = np.arange(len(under)) + 2 * nodes.n_leaves[under] - 1
+    total = before[-1] or 1.0
+    return before[:-1] / total, before[ends] / total
+
+
+def _sampled(start: Floats, stop: Floats, level: Ints, colors: Floats) -> Any:
+    """(levels, columns, RGBA): the node at each of evenly spaced places."""
+    first, last = (np.rint(end * _COLUMNS).astype(int) for end in (start, stop))
+    marks = np.zeros((level.max() + 1, _COLUMNS + 1), np.int32)
+    np.add.at(marks, (level, first), np.arange(1, len(level) + 1))
+    np.subtract.at(marks, (level, last), np.arange(1, len(level) + 1))
+    rgba = np.vstack([np.zeros(4), np.column_stack([colors, np.ones(len(colors))])])
+    return np.rint(255 * rgba).astype(np.uint8)[marks.cumsum(axis=1)[:, :-1]]
+
+
+def _lines(
+    outcome: Outcome, panel: Panel, at: int, room: tuple[float, float], node_ids: bool
+) -> list[str]:
+    """What a node has room to say. A condition is given whole or with a shorter name, or not."""
+    labels, words = outcome.labels, outcome.labels.words
+    prefix, lines = f"#{outcome.nodes.id[at]} " * node_ids, []
+    if at:
+        branch = words.branch(at)
+        name, test = outcome.tree.schema[branch.feature].name, words.test(branch)
+        left = room[0] - panel.width(f"{prefix} {test}", SMALL)
+        if left < min(panel.width(name, SMALL), 5 * SMALL):
+            lines = [prefix.strip()] * node_ids
+        else:
+            lines = [f"{prefix}{panel.shorten(name, left, SMALL)} {printable(test)}"]
+    else:
+        lines = [f"{prefix}all rows"]
+    rest = [outcome.prediction(at, panel), ", ".join(labels.size(at))]
+    fitting = [line for line in rest if panel.width(line, SMALL) <= room[0]]
+    return [*lines, *fitting][: max(1, int(room[1] / (SMALL * LEADING * 1.1)))]

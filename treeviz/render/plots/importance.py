@@ -1,0 +1,155 @@
+"""`plot_importance`: which features matter, to a whole model or to one row's prediction."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from treeviz.analysis.account import Account
+from treeviz.core.arrays import Floats, Ints
+from treeviz.core.cutting import check_number
+from treeviz.core.ensemble import Ensemble
+from treeviz.core.labels import labels_for
+from treeviz.core.numbers import count, number
+from treeviz.core.schema import Names
+from treeviz.core.tree import Tree
+from treeviz.readers import as_tree, read
+from treeviz.render.plots.panel import BODY, SMALL, Panel
+from treeviz.render.plots.scales import number_axis
+from treeviz.render.theme import ThemeLike
+
+
+def plot_importance(
+    model: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    row: Any = None,
+    label: Any = None,
+    max_bars: int = 20,
+    tree: int | None = None,
+    output: int | str | None = None,
+    title: str | None = None,
+    theme: ThemeLike = None,
+    ax: Axes | None = None,
+    sample_weight: Any = None,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+) -> Axes:
+    """Plot each feature's share of the gain of all splits, or its part in one row's prediction.
+
+    Parameters
+    ----------
+    model, X, y
+        A tree, an ensemble or a fitted model. Data is not needed.
+    row
+        Plot what each feature adds along this row's path, as `explain` finds it.
+    label, output
+        With `row`: the class and the output whose score is explained.
+    max_bars
+        Past this many, the features that matter least share one bar.
+    tree
+        Show this one tree of an ensemble. By default the whole model is shown.
+
+    Examples
+    --------
+    >>> import treeviz as tv
+    >>> tree = tv.grow({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]}, [0.5, 1.5, 2.5, 3.5])
+    >>> [float(bar.get_width()) for bar in tv.plot_importance(tree).containers[0]]
+    [0.8, 0.2]
+    """
+    check_number("max_bars", max_bars, 2, whole=True)
+    if row is None and (label is not None or output is not None):
+        raise ValueError(
+            "label and output pick the score of one row, and gain is about all classes and outputs "
+            "together. Pass row= too, or leave them out."
+        )
+    given = {"feature_names": feature_names, "class_names": class_names}
+    whole = read(model, X, y, sample_weight=sample_weight, **given)
+    shown = whole if tree is None else as_tree(whole, tree=tree)
+    if row is None:
+        amounts, names, notes = shown.feature_importances, shown.feature_names, []
+        ranked = np.argsort(-amounts, kind="stable")[: np.count_nonzero(amounts > 0)]
+        heading, measure = "Feature importance", "share of the gain of all splits"
+        if unused := len(amounts) - len(ranked):
+            notes.append(_without_gain(names, amounts, unused))
+    else:
+        account = _account(shown, row, output, label)
+        amounts, ranked = account.contributions, account.ranked
+        names = [f"{name} = {account.given.spell(j)}" for j, name in enumerate(shown.feature_names)]
+        heading, measure = "Feature importance for this row", f"change in the {account.measure}"
+        ends = (number(end, np.abs(amounts).sum()) for end in (account.baseline, account.score))
+        notes = ["From {} before any split to {} for this row.".format(*ends)]
+
+    panel = Panel(ax, theme, (340, max(40, 19 * min(len(ranked), max_bars))))
+    most = max(2, min(max_bars, int(panel.size[1] / (BODY + 1))))
+    _bars(panel, *_lumped(amounts, names, ranked, most), signed=row is not None)
+    panel.label(measure)
+    facts, more = _about(shown)
+    return panel.finish(heading if title is None else title, facts, notes + more)
+
+
+def _account(model: Tree | Ensemble, row: Any, output: Any, label: Any) -> Account:
+    account = Account(model, row, output, label, None)
+    if not account.is_additive:
+        raise ValueError(
+            "This model takes the median of its trees, so a row's prediction is no sum over "
+            "features. Pick one tree with tree=, or leave row= out."
+        )
+    return account
+
+
+def _without_gain(names: list[str], amounts: Floats, n: int) -> str:
+    if n > 3:
+        return f"No gain from {n:,} of the {len(names):,} features."
+    return f"No gain from {', '.join(names[j] for j in np.flatnonzero(~(amounts > 0)))}."
+
+
+def _about(model: Tree | Ensemble) -> tuple[list[str], list[str]]:
+    if isinstance(model, Ensemble):
+        return [model.name, model.target.task, count(len(model), "tree")], list(model.notes)
+    labels = labels_for(model)
+    return [labels.title(), *labels.facts()], labels.notes()
+
+
+def _lumped(
+    amounts: Floats, names: list[str], ranked: Ints, most: int
+) -> tuple[Floats, list[str], bool]:
+    """The bars' lengths and names, and whether the last one stands for several features."""
+    if len(ranked) <= most:
+        return amounts[ranked], [names[j] for j in ranked], False
+    kept, rest = ranked[: most - 1], ranked[most - 1 :]
+    lengths = np.append(amounts[kept], amounts[rest].sum())
+    return lengths, [*(names[j] for j in kept), f"{len(rest):,} others"], True
+
+
+def _bars(panel: Panel, lengths: Floats, names: list[str], lumped: bool, signed: bool) -> None:
+    theme, place = panel.theme, np.arange(len(lengths))
+    colors = [theme.palette[int(length < 0) % len(theme.palette)] for length in lengths]
+    colors[len(colors) - lumped :] = [theme.neutral] * lumped
+    panel.ax.barh(place, lengths, height=0.62, color=colors, linewidth=0)
+    low, high = lengths.min(initial=0), lengths.max(initial=0)
+    texts = [_signed(v, high - low) if signed else _share(v) for v in lengths]
+    for k, (length, text) in enumerate(zip(lengths, texts, strict=True)):
+        side = -1 if length < 0 else 1
+        panel.text(text, (length, k), (4 * side, 0), ha="right" if length < 0 else "left")
+    if not len(lengths):
+        middle = {"xycoords": "axes fraction", "ha": "center"}
+        panel.text("No split gains anything.", (0.5, 0.5), color=theme.muted, **middle)
+    # The numbers at the ends of the bars stay inside the axes.
+    text_share = min(
+        0.3, max((panel.width(t, SMALL) + 6 for t in texts), default=0) / panel.size[0]
+    )
+    extra = (high - low) * text_share / (1 - 2 * text_share) or 1.0
+    number_axis(panel, "x", low - extra * (low < 0), high + extra, unit="" if signed else "%")
+    panel.ax.set_ylim(max(len(lengths), 1) - 0.5, -0.5)
+    panel.ax.axvline(0, color=theme.muted, linewidth=0.8, clip_on=False)
+    panel.name_ticks("y", place, names, 210 if signed else 170)
+
+
+def _share(share: float) -> str:
+    return f"{share:.1%}" if share >= 0.0005 else "<0.1%"
+
+
+def _signed(value: float, spread: float) -> str:
+    return "+" * bool(value > 0) + number(value, spread)

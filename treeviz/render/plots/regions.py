@@ -1,0 +1,86 @@
+"""A tree's prediction over two features: regions, their borders and their names."""
+
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from treeviz.analysis.partition import Cells, Partition
+from treeviz.core.arrays import Array, Bools, Floats
+from treeviz.render.plots.outcome import Outcome
+from treeviz.render.plots.panel import BODY, Key, Panel
+from treeviz.render.plots.points import Points, scale_of
+
+_MAX_VECTOR_CELLS = 2500
+_PIXEL = 5.0
+"""The grain, in points, at which room for a region's name is sought."""
+
+
+def draw_regions(
+    panel: Panel, outcome: Outcome, points: Points, axes: list[Cells], found: Partition
+) -> list[Key]:
+    """Draw the regions under the points, and return the legend's keys."""
+    (across, x_edges), (up, y_edges) = (scale_of(outcome, cells) for cells in axes)
+    ax, theme, value = panel.ax, panel.theme, found.value[:, :, : outcome.value.shape[1]]
+    colors = outcome.colors(value, 0.3 if outcome.has_classes else 1.0).transpose(1, 0, 2)
+    is_large = value[:, :, 0].size > _MAX_VECTOR_CELLS
+    # Edges in the colour of the faces close the seams that PDF viewers show between cells.
+    seams: dict[str, Any] = {} if is_large else {"edgecolors": "face", "linewidth": 0.3}
+    ax.pcolormesh(x_edges, y_edges, colors, rasterized=is_large, zorder=0, **seams)
+    if found.leaf is not None and outcome.tree.n_leaves <= _MAX_VECTOR_CELLS / 5:
+        _borders(panel, x_edges, y_edges, found.leaf, color=theme.background, linewidth=0.9)
+    x, y = points.along(axes[0].feature, across), points.along(axes[1].feature, up)
+    keys = points.draw(x, y, by_value=True)
+    if (row := outcome.labels.words.row) is not None:
+        spot = across.place(row.column(axes[0].feature)), up.place(row.column(axes[1].feature))
+        keys.append(points.mark_row(*spot))
+        x, y = np.append(x, spot[0]), np.append(y, spot[1])
+    for scale, line in ((across, ax.axvline), (up, ax.axhline)):
+        if scale.gutter:
+            line(scale.high, color=theme.background, linewidth=4, zorder=1.9)
+    across.apply(panel, "x")
+    up.apply(panel, "y")
+    ax.spines["bottom"].set_visible(False)
+    panel.label(across.feature.name, up.feature.name)
+    if outcome.has_classes:
+        predicted, width = value.argmax(axis=2), 0.4 if is_large else 0.8
+        _borders(panel, x_edges, y_edges, predicted, color=theme.muted, linewidth=width)
+        _name_regions(panel, outcome, (x_edges, y_edges), predicted, (x, y))
+    else:
+        outcome.color_bar(panel)
+    return keys
+
+
+def _borders(panel: Panel, x: Floats, y: Floats, region: Array, **style: Any) -> None:
+    """One broken line along all edges between cells of different regions."""
+    upright = _runs(region[1:] != region[:-1], x, y)
+    level = _runs((region[:, 1:] != region[:, :-1]).T, y, x)[::-1]
+    panel.ax.plot(*np.hstack([upright, level]), zorder=1.5, solid_capstyle="projecting", **style)
+
+
+def _runs(differs: Bools, between: Floats, along: Floats) -> Floats:
+    """The two coordinates of each unbroken stretch of border, with NaN between stretches."""
+    line, end = np.nonzero(np.diff(differs, prepend=False, append=False))
+    pairs = np.stack([between[line + 1], along[end]]).reshape(2, -1, 2)
+    return np.pad(pairs, ((0, 0), (0, 0), (0, 1)), constant_values=np.nan).reshape(2, -1)
+
+
+def _name_regions(
+    panel: Panel, outcome: Outcome, edges: tuple[Floats, Floats], predicted: Array, points: Any
+) -> None:
+    """Write each class's name where it is predicted and no point is, if there is such a place."""
+    shape = [max(1, int(side / _PIXEL)) for side in panel.size]
+    grid = [np.linspace(e[0], e[-1], n + 1) for e, n in zip(edges, shape, strict=True)]
+    cell = [np.searchsorted(e, (g[1:] + g[:-1]) / 2) - 1 for e, g in zip(edges, grid, strict=True)]
+    raster = np.where(np.histogram2d(*points, bins=grid)[0] > 0, -1, predicted[np.ix_(*cell)])
+    for c in np.unique(raster[raster >= 0]):
+        name = panel.shorten(outcome.class_names[c], 90, BODY, bold=True)
+        window = int(panel.width(name, BODY, bold=True) / _PIXEL) + 3, 5
+        if window[0] > shape[0] or window[1] > shape[1]:
+            continue
+        free = np.argwhere(sliding_window_view(raster == c, window).all(axis=(2, 3)))
+        if len(free):
+            centres = free + np.divide(window, 2)
+            middle = np.argwhere(raster == c).mean(axis=0)
+            x, y = centres[np.linalg.norm(centres - middle, axis=1).argmin()] / shape
+            panel.text(name, (x, y), xycoords="axes fraction", ha="center", size=BODY, bold=True)
