@@ -1,0 +1,149 @@
+"""Where one score of one row comes from, for a tree and for an ensemble."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from treeviz.analysis.contributions import Paths
+from treeviz.analysis.given_row import GivenRow
+from treeviz.analysis.votes import can_vote, serving, solo_scores
+from treeviz.core.arrays import Array, Floats, Ints
+from treeviz.core.combination import TARGET_UNITS, mean_of
+from treeviz.core.ensemble import Ensemble
+from treeviz.core.labels import labels_for
+from treeviz.core.target import Output
+from treeviz.core.tree import Tree
+
+
+class Account:
+    """The arrays behind an `Explanation`. They are about one class of one output."""
+
+    def __init__(
+        self, model: Tree | Ensemble, row: Any, output: Any, label: Any, digits: int | None
+    ) -> None:
+        self.model, self.given = model, GivenRow(model.schema, row)
+        self.target, data = model.target, self.given.data
+        self.head_start: Floats | None = None
+        if isinstance(model, Tree):
+            self.labels = labels_for(model, data, digits=digits)
+            if len(names := self.labels.output_names) > len(self.target.outputs):
+                self.target = replace(self.target, outputs=tuple(map(Output, names)))
+            # A single tree is a forest of one.
+            alone = mean_of(1, self.target)
+            self.combination = replace(alone, scale=self.target.scale or alone.scale)
+            nodes, leaves = model.nodes, np.array(self.labels.words.path[-1:])
+        else:
+            self.combination, nodes, leaves = (
+                model.combination,
+                model.stack,
+                model.leaves(data)[:, 0],
+            )
+            if model.head_start:
+                self.head_start = model.head_start(self.given.table.data)[0]
+        self.paths = Paths(nodes, self.combination, leaves, len(model.schema))
+        self.output = self.target.index(output)
+        self.link = self.combination.links[self.output]
+        self.class_at = self._class_at(label)
+        """The position of the class that the score speaks for; None for a number."""
+        is_alone = len(self.link.columns) == 1
+        self.column = self.link.columns[0 if is_alone else self.class_at or 0]
+        self._is_mirrored = is_alone and self.class_at == 0 and len(self.class_names) == 2
+
+    @property
+    def is_additive(self) -> bool:
+        return self.combination.kind != "median"
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        target = self.target
+        return target.outputs[self.output].class_names if target.is_classification else ()
+
+    @cached_property
+    def own_scores(self) -> Floats:
+        """(1, scores), added up in the model's own order and precision."""
+        scores = self.combination.score(self.paths.nodes.value[self.paths.leaves, None])
+        return scores if self.head_start is None else scores + self.head_start
+
+    @cached_property
+    def prediction(self) -> Any:
+        if isinstance(self.model, Tree):
+            return self.model.target.decide(self.model.nodes.value[self.paths.leaves])[0]
+        return self.model.decide(self.own_scores)[0]
+
+    @cached_property
+    def measure(self) -> str:
+        """What the score is, in words: `probability of Gentoo`, `price`."""
+        scale, name = self.combination.scale, self.target.names[self.output]
+        if scale == TARGET_UNITS:
+            return name if self.target.title or len(self.target.outputs) > 1 else "prediction"
+        if self.class_at is not None:
+            scale += f" of {self.class_names[self.class_at]}"
+        return f"{scale} ({name})" if len(self.target.outputs) > 1 else scale
+
+    @cached_property
+    def baseline(self) -> float:
+        return float(self._level(self.paths.baseline[self.column]))
+
+    @cached_property
+    def contributions(self) -> Floats:
+        own = self.paths.contributions[:, self.column]
+        return 0.0 - own if self._is_mirrored else own
+
+    @cached_property
+    def score(self) -> float:
+        return self.running[-1].item() if self.is_additive else self.own_scores.item(self.column)
+
+    @cached_property
+    def members(self) -> Ints:
+        """The trees that have a part in the score."""
+        votes = can_vote(self.combination, self.link)
+        # A bagged tree that never met a class still votes against it.
+        return serving(self.combination, self.link.columns if votes else (self.column,))
+
+    @cached_property
+    def running(self) -> Floats:
+        """The score after each of `members`."""
+        terms = self.paths.terms[self.members, self.column]
+        return self._level(self.combination.baseline[self.column] + terms.cumsum())
+
+    @cached_property
+    def ranked(self) -> Ints:
+        """The features that the paths test, by the size of their contribution."""
+        tested = np.flatnonzero(self.paths.tested(self.members))
+        if not self.is_additive:
+            return tested
+        return tested[np.argsort(-np.abs(self.contributions[tested]), kind="stable")]
+
+    @cached_property
+    def member_scores(self) -> Floats | None:
+        """(members, scores): what each would say alone. None where a tree alone says nothing."""
+        if isinstance(self.model, Tree) or not can_vote(self.combination, self.link):
+            return None
+        value = self.paths.nodes.value[self.paths.leaves[self.members]]
+        return solo_scores(self.combination, value, self.members)
+
+    @cached_property
+    def votes(self) -> Array | None:
+        """The prediction of each of `members`."""
+        if self.member_scores is None or isinstance(self.model, Tree):
+            return None
+        return self.model.decide(self.member_scores).reshape(len(self.members), -1)[:, self.output]
+
+    def _class_at(self, label: Any) -> int | None:
+        if not self.class_names or self.link.name == "isolation":
+            if label is not None:
+                raise ValueError("This model's score is about no class. Leave label= out.")
+            return None
+        if label is not None:
+            return self.target.outputs[self.output].index(label)
+        if len(self.link.columns) == 1:
+            return len(self.class_names) - 1
+        return self.link.choose(self.own_scores).item()
+
+    def _level(self, level: Any) -> Any:
+        """A level of the score. A lone score for the second class, mirrored, is for the first."""
+        if self.head_start is not None:
+            level = level + self.head_start[self.column]
+        return 2 * self.link.cutoff - level if self._is_mirrored else level

@@ -1,0 +1,212 @@
+"""The smallest change of a row that gives another prediction."""
+
+import heapq
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from treeviz.analysis.given_row import GivenRow, decode
+from treeviz.analysis.goals import predicts
+from treeviz.analysis.natural_values import NaturalValues
+from treeviz.core.arrays import Bools
+from treeviz.core.conditions import Regions
+from treeviz.core.labels import Labels, labels_for
+from treeviz.core.routing import route
+from treeviz.core.schema import Names
+from treeviz.core.tree import Tree
+from treeviz.readers import as_tree, read
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Values = Mapping[int, float]
+"""New encoded values, by feature."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Change:
+    """A changed row and what the tree makes of it. `smallest_change` finds it.
+
+    Examples
+    --------
+    >>> import treeviz as tv
+    >>> tree = tv.grow({"age": [10, 25, 30]}, ["young", "young", "old"])
+    >>> change = tv.smallest_change(tree, {"age": 12})
+    >>> change.values, change.prediction, tree.predict(change.row).tolist()
+    ({'age': 28}, 'old', ['old'])
+    """
+
+    row: Any
+    """The whole changed row, ready for `predict`: a one-row frame, or an array if unnamed."""
+    _before: GivenRow
+    _values: Values
+    _labels: Labels
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """The new value of each feature that changes."""
+        schema = self._before.schema
+        return {schema[j].name: decode(schema[j], value) for j, value in self._values.items()}
+
+    @property
+    def node(self) -> int:
+        """The id of the leaf that the changed row reaches."""
+        return self._labels.nodes.id.item(self._leaf)
+
+    @property
+    def prediction(self) -> Any:
+        """The tree's prediction for the changed row."""
+        return self._labels.tree.target.decide(self._labels.nodes.value[[self._leaf]]).tolist()[0]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row per changed feature: its value `before` and `after`, and the `condition` met."""
+        import pandas as pd
+
+        words = self._labels.words
+        region = words.regions[self._leaf]
+        columns = {
+            "feature": list(self.values),
+            "before": pd.Series([self._before.value(j) for j in self._values], dtype=object),
+            "after": pd.Series(list(self.values.values()), dtype=object),
+            "condition": [words.text(region[j]) for j in self._values],
+        }
+        return pd.DataFrame(columns)
+
+    def __repr__(self) -> str:
+        words, outcome = self._labels.words, ", ".join(self._labels.prediction(self._leaf))
+        if not self._values:
+            return f"The row already gets {outcome}."
+        clauses = (
+            f"{words.tree.schema[j].name} were {words.row_value(j)} "
+            f"instead of {self._before.spell(j)}"
+            for j in self._values
+        )
+        whose = f" from {words.tree.origin}" if words.tree.origin else ""
+        return f"If {' and '.join(clauses)}, the row would get {outcome}{whose}."
+
+    @property
+    def _leaf(self) -> int:
+        return self._labels.words.path[-1]
+
+
+def smallest_change(
+    model: Any,
+    row: Any,
+    *,
+    label: Any = None,
+    at_least: float | None = None,
+    at_most: float | None = None,
+    features: Sequence[str | int] | None = None,
+    output: str | int | None = None,
+    tree: int | None = None,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+) -> Change | None:
+    """The smallest change of a row that gives another prediction, or None if there is none.
+
+    Smallest means the fewest features, and among those the shortest distance. A tree that
+    remembers data measures distance in standard deviations, and knows how round its values are.
+
+    Parameters
+    ----------
+    model
+        A single tree, fitted or from `grow` or `read`.
+    row
+        A dict, a Series, a 1-D array or a one-row table.
+    label
+        The class to reach. By default any other class will do.
+    at_least, at_most
+        The range to reach, for a tree that predicts numbers. By default any other number will do.
+    features
+        The features that may change. By default all may.
+    output
+        The output that has to change, by name or position. By default any, or with a goal the
+        first.
+    tree
+        Which tree of an ensemble to look at. The answer holds for that tree alone.
+    feature_names, class_names
+        As for `read`.
+
+    Examples
+    --------
+    >>> import treeviz as tv
+    >>> tree = tv.grow({"rooms": [1, 2, 4, 6]}, [90.5, 90.5, 210.0, 340.0])
+    >>> tv.smallest_change(tree, {"rooms": 2}, at_least=300)
+    If rooms were 6 instead of 2, the row would get mean 340.
+    """
+    whole = read(model, feature_names=feature_names, class_names=class_names)
+    if tree is None and not isinstance(whole, Tree):
+        raise ValueError(
+            "The smallest change is found for single trees, and this is an ensemble. "
+            "Pick one of its trees with tree=, or see what drives its score with explain."
+        )
+    chosen = as_tree(whole, tree=tree)
+    if chosen.schema.prepare:
+        raise ValueError(
+            "This tree splits on the output of a step that cannot be undone, so a change of its "
+            "features gives no raw row. Pass the tree alone, with a transformed row."
+        )
+    given = GivenRow(chosen.schema, row)
+    k = chosen.target.index(output)
+    if label is None and at_least is None and at_most is None:
+        differs = _differs(chosen, route(chosen.nodes, given.data)[0])
+        is_goal = differs.any(axis=1) if output is None else differs[:, k]
+    else:
+        is_goal = predicts(chosen, k, label, at_least, at_most)
+    named = [features] if isinstance(features, str | int) else features
+    free = None if named is None else {chosen.schema.index(feature) for feature in named}
+    return _first_that_holds(chosen, given, _nearest_leaves(chosen, given, is_goal, free))
+
+
+def _first_that_holds(
+    tree: Tree, given: GivenRow, candidates: Iterator[tuple[int, Values]]
+) -> Change | None:
+    """The first change whose row, routed as the user would pass it, reaches the intended leaf."""
+    for leaf, values in candidates:
+        row = given.changed(values)
+        labels = labels_for(tree, row)
+        if labels.words.path[-1] == leaf:
+            return Change(row, given, values, labels)
+    return None
+
+
+def _differs(tree: Tree, leaf: int) -> Bools:
+    """(nodes, outputs): whether a prediction is another than that of `leaf`."""
+    value = tree.nodes.value
+    predicted = value.argmax(axis=2) if tree.target.is_classification else value[:, :, 0]
+    # Two leaves can hold the same mean but for rounding errors.
+    return ~np.isclose(predicted, predicted[leaf], rtol=1e-14, atol=0)
+
+
+def _nearest_leaves(
+    tree: Tree, given: GivenRow, is_goal: Bools, free: set[int] | None
+) -> Iterator[tuple[int, Values]]:
+    """The goal leaves, nearest first. Going down never costs less, so few nodes are visited."""
+    nodes, regions = tree.nodes, Regions(tree.nodes)
+    has_goal = nodes.sum_up((is_goal & nodes.is_leaf).astype(np.intp)) > 0
+    natural = cache(lambda j: NaturalValues(tree, j, given.x.item(j)))
+
+    def cost(values: Values) -> tuple[int, int, float]:
+        n_erased = sum(map(math.isnan, values.values()))
+        return len(values), n_erased, sum(natural(j).distance(v) for j, v in values.items())
+
+    frontier: list[tuple[Any, int, Values]] = [(cost({}), 0, {})] if has_goal[0] else []
+    while frontier:
+        _, at, values = heapq.heappop(frontier)
+        if nodes.is_leaf[at]:
+            yield at, values
+            continue
+        j = nodes.feature.item(at)
+        for child in (nodes.left.item(at), nodes.right.item(at)):
+            if not has_goal[child]:
+                continue
+            condition = regions[child][j]
+            if condition.holds(given.x.item(j)):
+                heapq.heappush(frontier, (cost(values), child, values))
+            elif (free is None or j in free) and (new := natural(j).nearest(condition)) is not None:
+                changed = {**values, j: new}
+                heapq.heappush(frontier, (cost(changed), child, changed))

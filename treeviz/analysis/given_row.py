@@ -1,0 +1,86 @@
+"""A row as the user gave it, beside its encoding: to name its values, and to change them."""
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from treeviz.core import intake, numbers
+from treeviz.core.schema import Feature, Schema
+from treeviz.core.tables import Table, is_sparse, one_row
+
+
+class GivenRow:
+    """One row, for the features of a schema."""
+
+    def __init__(self, schema: Schema, row: Any) -> None:
+        self.schema, self.data = schema, intake.encode_row(schema, row)
+        self.x = self.data.dense(np.arange(len(schema)))[0]
+        self.table = Table(one_row(row))
+        self.table.data = self.table.data.copy()
+
+    def value(self, feature: int) -> Any:
+        """A feature's value as a Python object. A label that the model never saw is kept."""
+        if self._is_unseen(feature):
+            return self.table.column(self._columns[feature]).tolist()[0]
+        return decode(self.schema[feature], self.x.item(feature))
+
+    def spell(self, feature: int) -> str:
+        """A feature's value in words."""
+        if self._is_unseen(feature):
+            return f"{numbers.label(self.value(feature))} (unseen)"
+        return self.schema[feature].spell(self.x.item(feature))
+
+    def changed(self, values: Mapping[int, float]) -> Any:
+        """The row with other values for some features, as a one-row frame or array."""
+        given = self.table.data
+        new = {self._columns[j]: decode(self.schema[j], value) for j, value in values.items()}
+        if self.table.names is not None:
+            frame = given.copy()
+            for column, value in new.items():
+                frame.isetitem(column, _like(frame.iloc[:, column], value))
+            return frame
+        array = given.astype(np.float64 if self.table.is_numeric else object)
+        array = array.tolil() if is_sparse(array) else array
+        for column, value in new.items():
+            array[0, column] = value
+        return array.tocsr() if is_sparse(array) else array
+
+    def _is_unseen(self, feature: int) -> bool:
+        described = self.schema[feature]
+        unseen = described.kind == "category" and self.x[feature] == len(described.categories)
+        return unseen and not self.schema.prepare
+
+    @cached_property
+    def _columns(self) -> list[int]:
+        return intake.match(self.schema, self.table)
+
+
+def decode(feature: Feature, value: float) -> Any:
+    """One of a feature's encoded values, as the user would hold it. Missing stays NaN."""
+    if not math.isfinite(value):
+        return value
+    if feature.kind == "category":
+        return feature.categories[int(value)] if value < len(feature.categories) else None
+    if feature.kind == "bool" and value in (0, 1):
+        return bool(value)
+    if feature.kind in ("date", "duration"):
+        import pandas as pd
+
+        if feature.kind == "duration":
+            return pd.Timedelta(int(value), unit="us")
+        return pd.Timestamp(int(value), unit="us", tz=feature.time_zone)
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
+def _like(column: Any, value: Any) -> Any:
+    """A new value for a one-row column. Boosters insist on the category dtype that they know."""
+    import pandas as pd
+
+    if column.dtype != "category":
+        return pd.Series([value], column.index)
+    if not pd.isna(value) and value not in column.cat.categories:
+        column = column.cat.add_categories([value])
+    return pd.Series([value], column.index, column.dtype)

@@ -1,0 +1,116 @@
+"""The values that a person would give a feature: 28 for an age above 27.5, not 27.500001."""
+
+import math
+from datetime import datetime
+from fractions import Fraction
+from functools import cached_property
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from treeviz.core.arrays import Floats
+from treeviz.core.conditions import Condition, Interval, Subset, float32_step
+from treeviz.core.numbers import SECOND
+from treeviz.core.tree import Tree
+
+_TIME_STEPS = [int(seconds * SECOND) for seconds in (86400, 3600, 60, 1, 0.001)] + [1]
+_SAMPLE = 2000
+
+
+class NaturalValues:
+    """What one feature of a row could be in place of its `current` value."""
+
+    def __init__(self, tree: Tree, feature: int, current: float) -> None:
+        self.feature, self.current = tree.schema[feature], current
+        column = np.empty(0) if tree.data is None else tree.data.column(feature)
+        self.seen = column[np.isfinite(column)]
+        tested = (tree.nodes.feature == feature) & np.isfinite(tree.nodes.bound)
+        self.thresholds = tree.nodes.threshold[tested]
+
+    def nearest(self, condition: Condition) -> float | None:
+        """The nearest value that meets a condition, NaN if only a missing one does, or None."""
+        found = (
+            self._category(condition) if isinstance(condition, Subset) else self._number(condition)
+        )
+        return math.nan if found is None and condition.missing else found
+
+    def distance(self, value: float) -> float:
+        """How far a value is, in spreads. A step between things that have no distance counts 1."""
+        if self.feature.kind in ("category", "bool") or math.isnan(value - self.current):
+            return 1.0
+        return abs(value - self.current) / self._spread
+
+    def _category(self, subset: Subset) -> float | None:
+        """The most common of the labels that would do."""
+        codes = np.flatnonzero(subset.members[:-1])
+        return float(codes[self._counts[codes].argmax()]) if len(codes) else None
+
+    def _number(self, interval: Interval) -> float | None:
+        if self.feature.kind == "bool":
+            return next(filter(interval.holds, (0.0, 1.0)), None)
+        if interval.is_empty:
+            return None
+        start = self._typical if math.isnan(self.current) else self.current
+        closest = min(max(start, math.nextafter(interval.low.bound, math.inf)), interval.high.bound)
+        for step in self._steps:
+            middle = round(Fraction(closest + self._offset(closest)) / step)
+            for local in (float((middle + k) * step) for k in (0, 1, -1, 2, -2)):
+                value = local - self._offset(local - self._offset(local))
+                if interval.holds(value) and value not in self.feature.missing_values:
+                    return value
+        return closest
+
+    @cached_property
+    def _steps(self) -> list[Fraction]:
+        """The feature's own resolution, then finer ones for intervals too narrow for it."""
+        if self.feature.kind == "number":
+            magnitude = math.floor(math.log10(self._spread))
+            # Measurements with many digits are changed in hundredths of their spread.
+            finest = min(max(0, 2 - magnitude), 6 - magnitude)
+            first = next((d for d in range(finest) if self._is_round(10.0**-d)), finest)
+            return [Fraction(10) ** -decimals for decimals in range(first, first + 17)]
+        first = next((i for i, step in enumerate(_TIME_STEPS) if self._is_round(step)), -1)
+        return [Fraction(step) for step in _TIME_STEPS[first:]]
+
+    def _is_round(self, step: float) -> bool:
+        """Whether all known values are multiples of `step`, give or take a float32 cast."""
+        known = self._local_values
+        slack = 2 * float32_step(known) if self.feature.kind == "number" else 0.0
+        return bool((np.abs(known - np.round(known / step) * step) <= slack).all())
+
+    @cached_property
+    def _local_values(self) -> Floats:
+        """Some values that show the feature's resolution, as the clocks of its time zone read."""
+        known = self.seen if len(self.seen) else self.thresholds
+        some = known[:: len(known) // _SAMPLE + 1]
+        local = some + np.array(list(map(self._offset, some.tolist())))
+        # A threshold lies halfway between two values, so twice the threshold is as round as they.
+        local = local if len(self.seen) else 2 * local
+        is_finite = math.isfinite(self.current)
+        return np.append(local, self.current + self._offset(self.current)) if is_finite else local
+
+    def _offset(self, moment: float) -> float:
+        """How far the feature's clocks are ahead of UTC: a round date is a local midnight."""
+        if self.feature.time_zone is None:
+            return 0.0
+        offset = datetime.fromtimestamp(
+            moment / SECOND, ZoneInfo(self.feature.time_zone)
+        ).utcoffset()
+        return offset.total_seconds() * SECOND if offset else 0.0
+
+    @cached_property
+    def _spread(self) -> float:
+        """The data's standard deviation, or else the range of the thresholds and the row."""
+        spread = self.seen.std() if len(self.seen) else 0.0
+        known = np.append(self.thresholds, self.current)
+        known = known[np.isfinite(known)]
+        return float(spread or (len(known) and (np.ptp(known) or abs(known[0]))) or 1.0)
+
+    @cached_property
+    def _typical(self) -> float:
+        known = self.seen if len(self.seen) else self.thresholds
+        return float(np.median(known)) if len(known) else 0.0
+
+    @cached_property
+    def _counts(self) -> Floats:
+        return np.bincount(self.seen.astype(np.intp), minlength=len(self.feature.categories)) * 1.0

@@ -1,0 +1,209 @@
+"""An ensemble at a glance: its trees, the features and thresholds they use, a tree to look at."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from treeviz.analysis.likeness import Likeness, likeness
+from treeviz.core.arrays import Ints
+from treeviz.core.conditions import Subset, split_sides
+from treeviz.core.cutting import check_number
+from treeviz.core.ensemble import Ensemble
+from treeviz.core.schema import Names
+from treeviz.core.tree import Tree
+from treeviz.core.wording import Wording
+from treeviz.readers import read
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Summary:
+    """What `summarize` finds. It shows itself in a notebook and in a console.
+
+    Examples
+    --------
+    >>> import treeviz as tv
+    >>> from sklearn.ensemble import RandomForestClassifier
+    >>> X, y = [[1], [2], [8], [9]], ["low", "low", "high", "high"]
+    >>> summary = tv.summarize(RandomForestClassifier(5, bootstrap=False).fit(X, y))
+    >>> summary.thresholds("x0")[["condition", "n_trees", "min_depth"]].values.tolist()
+    [['x0 ≤ 5', 5, 0]]
+    """
+
+    def __init__(self, ensemble: Ensemble, output: int) -> None:
+        self.ensemble, self.output = ensemble, output
+
+    @property
+    def trees(self) -> "pd.DataFrame":
+        """A row per tree: its size, its first split, and its `similarity` to the ensemble."""
+        import pandas as pd
+
+        ensemble, stack, combination = self.ensemble, self.ensemble.stack, self.ensemble.combination
+        columns: dict[str, Any] = {"tree": np.arange(len(ensemble))}
+        if combination.n_scores > 1 and ((combination.slots >= 0).sum(axis=1) == 1).all():
+            columns["for"] = np.array(ensemble.score_names, object)[combination.slots.max(axis=1)]
+        columns |= {
+            "n_leaves": (np.diff(stack.starts) + 1) // 2,
+            "depth": np.maximum.reduceat(stack.depth, stack.roots),
+            "n_features": np.bincount(self._uses["tree"], minlength=len(ensemble)),
+            "root": [None if stack.is_leaf[at] else self.condition(at) for at in stack.roots],
+        }
+        if stack.n_rows is not None:
+            columns["n_rows"] = stack.n_rows[stack.roots]
+        if combination.kind in ("vote", "median"):
+            columns["say"] = combination.weights / combination.weights.sum()
+        return pd.DataFrame(columns | self.likeness.quality).assign(
+            similarity=self.likeness.similarity
+        )
+
+    @property
+    def features(self) -> "pd.DataFrame":
+        """A row per feature in use, the most important first.
+
+        `n_trees` split on it, `n_roots` of them at the root. `first_depth` is the mean depth of
+        their first split on it, and `importance` is its share of `feature_importances`.
+        """
+        frame = self._uses.groupby("feature").agg(
+            n_trees=("tree", "size"), n_splits=("size", "sum"), first_depth=("min", "mean")
+        )
+        stack = self.ensemble.stack
+        at_roots = stack.feature[stack.roots[~stack.is_leaf[stack.roots]]]
+        frame["n_roots"] = np.bincount(at_roots, minlength=len(self.ensemble.schema))[frame.index]
+        frame["importance"] = self.ensemble.feature_importances[frame.index]
+        frame = frame.sort_values(["importance", "n_splits"], ascending=False, kind="stable")
+        return frame.rename(index=self.ensemble.schema.names.__getitem__).reset_index()
+
+    @property
+    def depths(self) -> "pd.DataFrame":
+        """The number of splits on each feature (rows, as in `features`) at each depth (columns)."""
+        counts = self._splits.groupby(["feature", "depth"]).size().unstack(fill_value=0)
+        named = counts.rename(index=self.ensemble.schema.names.__getitem__)
+        return named.loc[self.features["feature"]]
+
+    def thresholds(self, feature: str | int, *, max_depth: int | None = None) -> "pd.DataFrame":
+        """A row per threshold or set of categories of a feature, the one in most trees first.
+
+        With `max_depth`, only the splits of the top so many levels count.
+        """
+        cuts = self.cuts(self.ensemble.schema.index(feature), max_depth)
+        stack, at = self.ensemble.stack, cuts.pop("at").to_numpy()
+        cuts.insert(
+            0, "threshold", np.where(np.isfinite(stack.bound[at]), stack.threshold[at], np.nan)
+        )
+        cuts.insert(0, "condition", list(map(self.condition, at.tolist())))
+        return cuts
+
+    @property
+    def representative(self) -> Tree:
+        """The tree with the highest `similarity`, ready for `draw` or `rules`."""
+        return self.ensemble[self.ranking.item(0)]
+
+    @cached_property
+    def ranking(self) -> Ints:
+        """The trees' positions from the most similar down. Among equals the smaller is first."""
+        return np.lexsort((np.diff(self.ensemble.stack.starts), -self.likeness.similarity))
+
+    @cached_property
+    def likeness(self) -> Likeness:
+        """Each tree's `similarity`, and in `basis` what that measures."""
+        return likeness(self.ensemble, self.output)
+
+    def cuts(self, feature: int, max_depth: int | None = None) -> "pd.DataFrame":
+        """`thresholds` before it is worded: `at` is one such split in the ensemble's stack."""
+        check_number("max_depth", max_depth, 0, whole=True, optional=True)
+        stack, splits = self.ensemble.stack, self._splits[self._splits["feature"] == feature]
+        splits = splits if max_depth is None else splits[splits["depth"] < max_depth]
+        keys: Any = stack.bound[splits["at"]]
+        if self.ensemble.schema[feature].kind == "category":
+            # A set of labels and the set of all the others are one and the same cut.
+            sides = stack.category_left[splits["at"]]
+            keys = np.array([(side[:-1] ^ side[0]).tobytes() for side in sides], object)
+        cuts = splits.groupby(keys).agg(
+            at=("at", "first"),
+            n_trees=("tree", "nunique"),
+            n_splits=("at", "size"),
+            min_depth=("depth", "min"),
+            mean_depth=("depth", "mean"),
+        )
+        order = {"by": ["n_trees", "mean_depth"], "ascending": [False, True], "kind": "stable"}
+        return cuts.sort_values(**order).reset_index(drop=True)
+
+    def condition(self, at: int) -> str:
+        """The cut that a split of the stack makes, whichever way it sends missing values."""
+        side, other = split_sides(self.ensemble.stack, at)
+        if isinstance(side, Subset) and isinstance(other, Subset):
+            sizes = side.members[:-1].sum(), other.members[:-1].sum()
+            side = other if sizes[1] and not 0 < sizes[0] <= sizes[1] else side
+        elif side.is_empty:
+            side = other
+        return self._words.text(replace(side, missing=False))
+
+    def __repr__(self) -> str:
+        from treeviz.render.reports.summary import summary_report
+
+        return summary_report(self).text()
+
+    def _repr_html_(self) -> str:
+        from treeviz.render.reports.summary import summary_report
+
+        return summary_report(self).html()
+
+    @cached_property
+    def _words(self) -> Wording:
+        return Wording(Tree(self.ensemble.stack, self.ensemble.schema, self.ensemble.target))
+
+    @cached_property
+    def _splits(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        stack, at = self.ensemble.stack, self.ensemble.stack.splits
+        where = {"at": at, "tree": stack.member(at), "depth": stack.depth[at]}
+        return pd.DataFrame({"feature": stack.feature[at], **where})
+
+    @cached_property
+    def _uses(self) -> "pd.DataFrame":
+        """For each tree and each of its features, the number of splits and the least depth."""
+        return self._splits.groupby(["tree", "feature"])["depth"].agg(["size", "min"]).reset_index()
+
+
+def summarize(
+    model: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    output: int | str | None = None,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+) -> Summary:
+    """The trees of an ensemble, what they split on, and the one that stands best for all.
+
+    Parameters
+    ----------
+    model
+        A forest or a boosted model, fitted or from `read`.
+    X, y
+        Rows on which each tree is compared with the ensemble, and with y scored. Without them,
+        trees are compared by the features that they use.
+    output
+        Which of several outputs the comparison is about. The first by default.
+    feature_names, class_names
+        As for `read`.
+
+    Examples
+    --------
+    >>> import treeviz as tv
+    >>> from sklearn.ensemble import RandomForestClassifier
+    >>> X, y = [[1], [2], [8], [9]], ["low", "low", "high", "high"]
+    >>> tv.summarize(RandomForestClassifier(5, bootstrap=False).fit(X, y), X).representative
+    <Tree: classification, 2 leaves, depth 1, tree 0 of 5 in RandomForestClassifier>
+    """
+    ensemble = read(model, X, y, feature_names=feature_names, class_names=class_names)
+    if isinstance(ensemble, Tree):
+        raise ValueError(
+            "summarize compares the trees of an ensemble, but this is a single tree. "
+            "Look at it with draw, rules or to_frame."
+        )
+    return Summary(ensemble, ensemble.target.index(output))

@@ -1,0 +1,137 @@
+"""From the baseline to one row's score, a feature at a time."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from treeviz.analysis.account import Account
+from treeviz.analysis.explain import Explanation, explain
+from treeviz.core.cutting import check_number
+from treeviz.core.schema import Names
+from treeviz.render.plots.panel import SMALL, Panel
+from treeviz.render.reports import sentences
+from treeviz.render.reports.explanation import direction_colors
+from treeviz.render.reports.sentences import Step
+from treeviz.render.theme import ThemeLike
+
+_ROW, _BAR = 26.0, 0.58
+"""A row's height in points, and the share of it that a bar fills."""
+_GAP = 5.0
+_NAME_ROOM = 210.0
+
+
+def plot_waterfall(
+    model: Any,
+    row: Any = None,
+    *,
+    label: Any = None,
+    output: int | str | None = None,
+    tree: int | None = None,
+    max_bars: int | None = 12,
+    digits: int | None = None,
+    title: str | None = None,
+    theme: ThemeLike = None,
+    ax: Axes | None = None,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+) -> Axes:
+    """A row's path contributions as bars that lead from the baseline to its score.
+
+    Parameters
+    ----------
+    model, row
+        A tree or an ensemble and a row, or just the `Explanation` that `explain` made of them.
+    label, output, tree, digits, feature_names, class_names
+        As for `explain`.
+    max_bars
+        The most bars. The smallest contributions share the last one. None shows all.
+    title, theme, ax
+        The heading, the colours, and the Axes to draw on.
+
+    Examples
+    --------
+    >>> import treeviz as tv
+    >>> tree = tv.grow({"rooms": [1, 2, 4, 6]}, [90.5, 90.5, 210.0, 341.0])
+    >>> tv.plot_waterfall(tree, {"rooms": 4}).get_title(loc="left")
+    'Why this row gets mean 210'
+    """
+    check_number("max_bars", max_bars, 2, whole=True, optional=True)
+    options = {"label": label, "output": output, "tree": tree, "digits": digits}
+    options |= {"feature_names": feature_names, "class_names": class_names}
+    account = _account(model, row, options)
+    steps = sentences.steps(account, sentences.largest(account, max_bars))
+    panel = Panel(ax, theme, (380, _ROW * (len(steps) + 2)))
+    _draw(panel, account, steps)
+    panel.label(x=account.measure)
+    title = f"Why this row gets {sentences.outcome(account)}" if title is None else title
+    return panel.finish(title, sentences.facts(account), sentences.notes(account))
+
+
+def _account(model: Any, row: Any, options: dict[str, Any]) -> Account:
+    if isinstance(model, Explanation):
+        if given := [name for name, v in ({"row": row} | options).items() if v is not None]:
+            raise ValueError(f"An explanation is complete as it is. Pass {given[0]} to explain.")
+    elif row is None:
+        raise ValueError("A waterfall is about one row. Pass it after the model.")
+    account = (model if isinstance(model, Explanation) else explain(model, row, **options)).account
+    if not account.is_additive:
+        raise ValueError(
+            "This model takes a median of its trees, which is no sum of contributions. "
+            "See its votes with explain, or draw the waterfall of one tree with tree=."
+        )
+    return account
+
+
+def _draw(panel: Panel, account: Account, steps: list[Step]) -> None:
+    ax, theme, last = panel.ax, panel.theme, len(steps) + 1
+    levels = [account.baseline, *(step.end for step in steps)]
+    places, colors = np.arange(1, last), direction_colors(theme)
+    bars = ax.barh(
+        places,
+        [step.size for step in steps],
+        _BAR,
+        [step.start for step in steps],
+        color=[colors[step.size > 0] for step in steps],
+    )
+    for bar in bars:
+        bar.sticky_edges.x.clear()
+    tops = np.arange(last)
+    ax.vlines(levels, np.maximum(tops - _BAR / 2, 0), np.minimum(tops + 1 + _BAR / 2, last),
+              color=theme.muted, linewidth=0.7)  # fmt: skip
+    ax.scatter([account.baseline, account.score], [0, last], 36, [theme.muted, theme.highlight],
+               zorder=3)  # fmt: skip
+
+    # Each number stands to the right of its mark, where no bar or line of its row can be.
+    texts = [sentences.amount(account, step.size, signed=True) for step in steps]
+    texts = [sentences.amount(account, account.baseline), *texts]
+    texts.append(sentences.amount(account, account.score))
+    ends = [account.baseline, *(max(step.start, step.end) for step in steps), account.score]
+    for place, (text, end) in enumerate(zip(texts, ends, strict=True)):
+        gap = _GAP + 2 * (place in (0, last))
+        panel.text(text, (end, place), (gap, 0), bold=place == last)
+    _scale(panel, levels, max(panel.width(text, SMALL, bold=True) for text in texts) + 2 * _GAP)
+    ax.set_ylim(last + 0.5, -0.5)
+    names = ["baseline", *(_name(panel, step) for step in steps), "this row"]
+    panel.name_ticks("y", range(last + 1), names, room=np.inf)
+    panel.grid("x")
+
+
+def _scale(panel: Panel, levels: list[float], room: float) -> None:
+    """An axis that holds every level, and so many points to their right."""
+    low, high, width = min(levels), max(levels), panel.size[0]
+    span = high - low or abs(high) or 1.0
+    per_point = span / max(width - room - 2 * _GAP, width / 3)
+    left = low - 2 * _GAP * per_point - (span / 2 if high == low else 0)
+    panel.ax.set_xlim(left, left + width * per_point)
+    panel.ax.xaxis.set_major_locator(MaxNLocator(max(2, int(width / 60)), steps=[1, 2, 5, 10]))
+
+
+def _name(panel: Panel, step: Step) -> str:
+    """`age = 31 (> 27.5)`. Each part is shortened apart, so that a long name leaves the value."""
+    if not step.value:
+        return step.name
+    name = panel.shorten(step.name, _NAME_ROOM * 0.6)
+    test = f" ({step.condition})" if step.condition not in ("", f"is {step.value}") else ""
+    return f"{name} = {panel.shorten(step.value + test, _NAME_ROOM * 0.7)}"

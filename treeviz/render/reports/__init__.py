@@ -1,0 +1,1 @@
+"""Rules, explanations and summaries as text, Markdown and notebook tables."""

@@ -1,0 +1,89 @@
+"""An explanation as sentences around a table that is a small waterfall."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from treeviz.analysis.account import Account
+from treeviz.analysis.changes import Change
+from treeviz.core.arrays import Ints
+from treeviz.core.numbers import count, number, percent
+from treeviz.core.tree import Tree
+from treeviz.render.reports import sentences
+from treeviz.render.reports.report import Bar, Cell, Column, Report, Table
+from treeviz.render.theme import Theme
+
+_MOST_STEPS = 12
+_MOST_CLASSES = 6
+_CHECKPOINTS = (0.1, 0.25, 0.5, 1.0)
+
+
+def explanation_report(account: Account, change: Change | None) -> Report:
+    blocks: list[str | Table] = [sentences.reason(account)]
+    if account.is_additive and len(account.ranked):
+        blocks.append(list(_waterfall(account)))
+    blocks += filter(None, [_votes(account), _running_score(account), change and repr(change)])
+    title = account.model.target.title
+    return Report(title, sentences.facts(account), blocks, sentences.notes(account))
+
+
+def direction_colors(theme: Theme) -> tuple[str, str]:
+    """For what lowers a score and for what raises it: the colours of low and high values."""
+    return theme.value_color(0), theme.value_color(1)
+
+
+def _waterfall(account: Account) -> Iterator[Column]:
+    steps, theme = sentences.steps(account, sentences.largest(account, _MOST_STEPS)), Theme()
+    levels = [account.baseline, *(step.end for step in steps)]
+    low, span, colors = min(levels), np.ptp(levels) or 1.0, direction_colors(theme)
+
+    def cell(text: str, start: float, end: float, color: str, style: str = "") -> Cell:
+        bar = Bar((start - low) / span, (end - low) / span, color, is_wide=True)
+        return Cell(text, bar=bar, style=style)
+
+    def level(value: float, style: str) -> Cell:
+        return cell(sentences.amount(account, value), value, value, "currentColor", style)
+
+    ends = Cell("baseline", style="muted"), Cell("this row", style="strong")
+    yield Column("feature", [ends[0], *(step.name for step in steps), ends[1]])
+    yield Column("value", ["", *(step.value for step in steps), ""])
+    if isinstance(account.model, Tree):
+        yield Column("condition", ["", *(step.condition for step in steps), ""])
+    moves = (
+        cell(sentences.amount(account, s.size, signed=True), s.start, s.end, colors[s.size > 0])
+        for s in steps
+    )
+    cells = [level(account.baseline, "muted"), *moves, level(account.score, "strong")]
+    yield Column(account.measure, cells, is_number=True)
+
+
+def _votes(account: Account) -> str:
+    if account.member_scores is None or account.votes is None or account.link.name == "isolation":
+        return ""
+    trees = count(len(account.members), "tree")
+    if account.class_names:
+        return f"Votes of {trees}: {_tally(account, account.link.choose(account.member_scores))}."
+    low, first, third, high = np.quantile(account.votes, [0, 0.25, 0.75, 1], method="nearest")
+    ends = [number(value, high - low) for value in (low, high, first, third)]
+    return "The {} predict from {} to {}, half of them from {} to {}.".format(trees, *ends)
+
+
+def _tally(account: Account, choices: Ints) -> str:
+    votes = np.bincount(choices)
+    weights = np.bincount(choices, account.combination.weights[account.members])
+    order = np.argsort(-weights, kind="stable")[: np.count_nonzero(votes)]
+    parts = [f"{account.class_names[c]} {votes[c]:,}" for c in order]
+    if account.combination.kind == "vote":
+        shares = map(percent, weights[order] / weights.sum())
+        parts = [f"{p} ({share} of the weight)" for p, share in zip(parts, shares, strict=True)]
+    if len(order) > _MOST_CLASSES:
+        parts[_MOST_CLASSES - 1 :] = [f"others {votes[order[_MOST_CLASSES - 1 :]].sum():,}"]
+    return ", ".join(parts)
+
+
+def _running_score(account: Account) -> str:
+    if account.combination.kind != "sum":
+        return ""
+    sizes = sorted({1, *(max(1, round(share * len(account.members))) for share in _CHECKPOINTS)})
+    parts = [f"{sentences.amount(account, account.running[n - 1])} after {n:,}" for n in sizes]
+    return f"Running score: {', '.join(parts)} of {count(sizes[-1], 'tree')}."

@@ -1,0 +1,141 @@
+"""A heading, sentences and tables, written as text, Markdown or HTML."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from html import escape
+from importlib.resources import files
+
+from treeviz.render.console import Text, one_line, to_ascii
+from treeviz.render.ruler import printable
+
+_MARKUP = re.compile(r"[\\`*\[\]|$~&]|(?<![^\W_])_|_(?![^\W_])|<(?!\s)|^[#>+-](?=\s)")
+
+
+@dataclass(frozen=True)
+class Bar:
+    """A stretch of a cell's track, in shares of its length."""
+
+    start: float
+    end: float
+    color: str
+    is_wide: bool = False
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Plain text, and what HTML adds to it."""
+
+    text: str = ""
+    clauses: Sequence[str] = ()
+    """The parts of `text` that "and" joins, so that lines break between them."""
+    swatch: str = ""
+    bar: Bar | None = None
+    style: str = ""
+    """A class of the style sheet: strong, muted or warning."""
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    cells: Sequence[Cell | str]
+    is_number: bool = False
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.name, *(c if isinstance(c, str) else c.text for c in self.cells)]
+
+
+Table = Sequence[Column]
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    facts: Sequence[str]
+    blocks: Sequence[str | Table]
+    """Sentences and tables, from top to bottom."""
+    notes: Sequence[str] = field(default_factory=list)
+
+    def text(self, *, ascii: bool = False) -> str:
+        lines = [" · ".join(filter(None, [self.title, *self.facts]))]
+        for block in self.blocks:
+            lines += [block] if isinstance(block, str) else ["", *_aligned(block, ascii), ""]
+        text = "\n".join(map(one_line, [*lines, *self.notes])).replace("\n\n\n", "\n\n").rstrip()
+        return Text(to_ascii(text) if ascii else text)
+
+    def markdown(self) -> str:
+        title = self.title and f"**{_markdown(self.title)}**"
+        parts = [" · ".join(filter(None, [title, *map(_markdown, self.facts)]))]
+        for block in [*self.blocks, *self.notes]:
+            parts.append(_markdown(block) if isinstance(block, str) else "\n".join(_piped(block)))
+        return Text("\n\n".join(parts))
+
+    def html(self) -> str:
+        style = (files(__package__) / "report.css").read_text(encoding="utf-8")
+        facts = _html(" · ".join(filter(None, self.facts)))
+        parts = [f'<p class="heading"><b>{_html(self.title)}</b><span>{facts}</span></p>']
+        parts += [f"<p>{_html(b)}</p>" if isinstance(b, str) else _table(b) for b in self.blocks]
+        parts += [f'<p class="note">{_html(note)}</p>' for note in self.notes]
+        # Without the last two classes, a notebook would typeset names such as $x$ as maths.
+        classes = "treeviz-report tex2jax_ignore mathjax_ignore"
+        return f'<div class="{classes}"><style>{style}</style>{"".join(parts)}</div>'
+
+
+def _aligned(table: Table, ascii: bool) -> Iterator[str]:
+    padded = []
+    for column in table:
+        texts = [to_ascii(one_line(text)) if ascii else one_line(text) for text in column.texts]
+        widths = list(map(_width, texts))
+        gaps = [" " * (max(widths) - width) for width in widths]
+        sides = zip(gaps, texts, strict=True) if column.is_number else zip(texts, gaps, strict=True)
+        padded.append(map("".join, sides))
+    return (f"  {'  '.join(row)}".rstrip() for row in zip(*padded, strict=True))
+
+
+def _width(text: str) -> int:
+    """The cells that a terminal gives a line of text."""
+    return len(text) + sum(unicodedata.east_asian_width(character) in "WF" for character in text)
+
+
+def _piped(table: Table) -> list[str]:
+    rows = zip(*(map(_markdown, column.texts) for column in table), strict=True)
+    header, *body = (f"| {' | '.join(row)} |" for row in rows)
+    return [header, "|" + "".join("--:|" if c.is_number else ":--|" for c in table), *body]
+
+
+def _markdown(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", printable(text))
+
+
+def _table(table: Table) -> str:
+    kinds = [' class="number"' if column.is_number else "" for column in table]
+    header = "".join(f"<th{k}>{_html(c.name)}</th>" for k, c in zip(kinds, table, strict=True))
+    body = "".join(
+        f"<tr>{''.join(f'<td{k}>{_cell(c)}</td>' for k, c in zip(kinds, row, strict=True))}</tr>"
+        for row in zip(*(column.cells for column in table), strict=True)
+    )
+    content = f"<thead><tr>{header}</tr></thead><tbody>{body}</tbody>"
+    return f'<div class="scroll"><table>{content}</table></div>'
+
+
+def _cell(cell: Cell | str) -> str:
+    if isinstance(cell, str):
+        return _html(cell)
+    clauses = (f'<span class="clause">{_html(clause)}</span>' for clause in cell.clauses)
+    content = ' <span class="muted">and</span> '.join(clauses) or _html(cell.text)
+    if cell.swatch:
+        swatch = f'<span class="swatch" style="background:{cell.swatch}"></span>'
+        content = f'<span class="keyed">{swatch}<span>{content}</span></span>'
+    if bar := cell.bar:
+        low, high = sorted((bar.start, bar.end))
+        place = f"margin-left:{low:.1%};width:{high - low:.1%};background:{bar.color}"
+        content += (
+            f'<span class="track{" wide" * bar.is_wide}"><span style="{place}"></span></span>'
+        )
+    return f'<span class="{cell.style}">{content}</span>' if cell.style else content
+
+
+def _html(text: str) -> str:
+    return escape(printable(text))
