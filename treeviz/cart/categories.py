@@ -24,10 +24,12 @@ class Categories:
     """Keeps a lane for one feature, in which each node's rows are grouped by category."""
 
     def __init__(self, batch: Batch, feature: int, x: Floats) -> None:
+        x = x[batch.rows]
         code = np.nan_to_num(x, nan=np.fmax.reduce(x, initial=0) + 1).astype(np.int64)
         order = code.astype(np.min_scalar_type(code.max())).argsort(kind="stable")
         self.feature = feature
         self.lanes = Lanes(pack(batch.rows, code).take(order)[None], np.array([True]))
+        self.follow = self.lanes.follow
 
     def groups(self, batch: Batch) -> "Groups":
         rows, ends = unpack(self.lanes.entries[0])
@@ -56,17 +58,23 @@ class Categories:
         return judge.choose(offers if most_exhaustive(judge) > 1 else offers[-1:])
 
 
-def most_exhaustive(judge: Judge) -> int:
-    """The number of categories up to which every subset has to be tried.
+def is_ordered_exactly(judge: Judge) -> bool:
+    """Whether the best subset is the start of the categories in the order of their means.
 
-    With one mean to go by, the best subset is a run of the categories in the order of their means
-    (Fisher, 1958; Breiman and others, 1984). A limit on leaves may refuse just that one.
+    That holds wherever there is one mean to go by (Fisher, 1958; Breiman and others, 1984).
     """
+    has_one_value = len(judge.outputs) == 1 and judge.settings.n_classes <= 2
+    return has_one_value and judge.settings.criterion is not AbsoluteError
+
+
+def most_exhaustive(judge: Judge) -> int:
+    """The number of categories up to which every subset is tried."""
     settings = judge.settings
-    one_mean = len(judge.outputs) == 1 and settings.n_classes <= 2
-    limited = settings.min_samples_leaf > 1 or settings.min_weight_leaf > 0
-    is_sure = one_mean and not limited and settings.criterion not in (AbsoluteError, Poisson)
-    return 1 if is_sure else MAX_EXHAUSTIVE
+    # If the best subset is refused, the next best need not follow the order.
+    refuses = (
+        settings.min_samples_leaf > 1 or settings.min_weight_leaf or settings.criterion is Poisson
+    )
+    return 1 if is_ordered_exactly(judge) and not refuses else MAX_EXHAUSTIVE
 
 
 class Groups:

@@ -69,12 +69,15 @@ class Cuts(Candidates):
     ends
         Of the same shape: whether a run of equal values ends at a slot. Only there can a threshold
         cut. None if all values differ.
+    kept
+        The flat places of the only cuts to score, which makes all results flat. By default every
+        cut is scored, or only the `ends` if runs are long.
     """
 
-    def __init__(self, batch: Batch, order: Ints, ends: Bools | None = None) -> None:
-        self.batch, self.order, self.ends = batch, order, ends
-        self.kept: Ints | None = None
-        """If runs are long, the flat places of their ends: nothing else is worth scoring."""
+    def __init__(
+        self, batch: Batch, order: Ints, ends: Bools | None = None, kept: Ints | None = None
+    ) -> None:
+        self.batch, self.order, self.ends, self.kept = batch, order, ends, kept
         if ends is not None:
             ends[:, batch.ends - 1] = True
             if 3 * np.count_nonzero(ends) < ends.size:

@@ -1,11 +1,13 @@
 """`grow`: from the user's data and parameters to a tree."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from treeviz.cart.batch import Batch
+from treeviz.cart.forcing import Forced
 from treeviz.cart.growth import grow_nodes
 from treeviz.cart.rules import category_counts
 from treeviz.cart.settings import Settings, check_parameters, criterion_and_task
@@ -32,6 +34,7 @@ def grow(
     ccp_alpha: float = 0.0,
     sample_weight: Any = None,
     class_weight: Any = None,
+    forced: Mapping[str, tuple[Any, Any]] | None = None,
     feature_names: Names | None = None,
     class_names: Names | None = None,
     progress: bool = True,
@@ -66,6 +69,10 @@ def grow(
         A weight for each row. Rows of weight zero are left out.
     class_weight : "balanced", dict or list of dicts, optional
         A weight for each class, by label.
+    forced : dict, optional
+        Splits of your own, below which the tree grows as usual. A key is the way to a node in turns
+        from the root, such as "" or "LR". A value is a feature and its threshold, or a feature and
+        the categories that go left.
     feature_names, class_names : list or dict, optional
         Names to show in place of the data's own.
     progress : bool
@@ -104,8 +111,9 @@ def grow(
     _refuse_infinity(schema, data)
     check_targets(root, criterion)
     settings = Settings.of(training, target, len(data), root.weight.item())
-    nodes = grow_nodes(root, settings, category_counts(schema), progress=progress)
-    return Tree(nodes, schema, target, training, data)
+    own = Forced(forced or {}, schema)
+    nodes = grow_nodes(root, settings, category_counts(schema), own, progress=progress)
+    return own.noted_in(Tree(nodes, schema, target, training, data))
 
 
 def check_targets(root: Batch, criterion: str | None) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from treeviz.cart import rules
 from treeviz.cart.batch import Batch
+from treeviz.cart.forcing import Forced, impose
 from treeviz.cart.judge import REFUSED, Judge, Offer
 from treeviz.cart.progress import Progress
 from treeviz.cart.record import OPEN, STOPS, Record
@@ -16,21 +17,23 @@ from treeviz.core.nodes import NodeTable
 
 
 def grow_nodes(
-    root: Batch, settings: Settings, n_categories: Ints, *, progress: bool = False
+    root: Batch, settings: Settings, n_categories: Ints, forced: Forced, *, progress: bool
 ) -> NodeTable:
     """The tree of these rows."""
     record = Record(settings)
     with Progress(settings, shown=progress) as bar:
-        for level in _levels(Judge(root, settings), n_categories, record):
+        for level in _levels(Judge(root, settings), n_categories, forced, record):
             bar.reach(level)
     return record.table()
 
 
-def _levels(level: Judge, n_categories: Ints, record: Record) -> Iterator[Batch]:
+def _levels(level: Judge, n_categories: Ints, forced: Forced, record: Record) -> Iterator[Batch]:
     """Write the tree into `record`, pausing before the search of each level."""
     settings, search, came_from = level.settings, None, None
     while True:
         stop = record.add_level(level, _reasons_not_to_search(level, record.depth))
+        told = forced.at(level.batch) if record.depth - 1 != settings.max_depth else {}
+        stop[list(told)] = OPEN
         if not (is_open := stop == OPEN).any():
             return
         judge = level.only(is_open)
@@ -38,15 +41,17 @@ def _levels(level: Judge, n_categories: Ints, record: Record) -> Iterator[Batch]
         search = search or Search(judge.batch, n_categories)
         if came_from:
             search.follow(came_from[0], judge.batch, came_from[1])
-        offer = search.best(judge)
+        offer = impose(told, is_open, judge, search.best(judge))
         gain = _weighted_gain(judge, offer)
         stop[is_open] = _reasons_not_to_split(offer.score, gain, settings)
+        stop[list(told)] = OPEN
         splits = record.admit(np.flatnonzero(is_open), gain)
         if not splits.any():
             return
         children = judge.batch.only(splits).children(offer.goes_left)
         feature = offer.feature[splits]
-        record.add_splits(feature=feature, **rules.conditions(children, feature, n_categories))
+        conditions = rules.conditions(children, feature, n_categories)
+        record.add_splits(feature=feature, **forced.follow(told, stop == OPEN, conditions))
         level, came_from = Judge(children, settings), (judge.batch, offer.goes_left)
 
 

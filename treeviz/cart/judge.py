@@ -72,9 +72,13 @@ class Judge:
 
     def score(self, cuts: Candidates) -> Floats:
         """The gain of each candidate that is allowed, and for the others one of `REFUSED`."""
-        return self.refuse(cuts, self.gain(cuts))
+        return self._refuse(cuts, self.gain(cuts))
 
-    def refuse(self, cuts: Candidates, gain: Floats) -> Floats:
+    def allows(self, cuts: Candidates) -> Bools:
+        """Whether each candidate may be taken."""
+        return self._refuse(cuts, np.zeros(cuts.count(LEFT).shape)) == 0
+
+    def _refuse(self, cuts: Candidates, gain: Floats) -> Floats:
         """Turn gains into scores, in place."""
         for output in self.outputs:
             if (refused := output.refuses(cuts)) is not None:

@@ -29,8 +29,12 @@ class Lanes:
 
     def read(self, block: slice) -> tuple[Ints, Bools | None]:
         """Some lanes' row numbers, and where runs of equal values end: None if all differ."""
-        entries = self.entries[block]
-        return unpack(entries) if self.tied[block].any() else (entries, None)
+        entries, tied = self.entries[block], self.tied[block]
+        if not tied.any():
+            return entries, None
+        rows, ends = unpack(entries)
+        ends[~tied] = True
+        return rows, ends
 
     def follow(self, side: Array, n_left: int, n_right: int) -> None:
         """Move to the next level, in place. By row, `side` is 0 for left, 1 for right, 2 for done."""
@@ -55,23 +59,21 @@ def unpack(entries: Array) -> tuple[Ints, Bools]:
     return entries & _ROW, ends
 
 
-def sorted_lanes(batch: Batch, x: Floats) -> Iterator[tuple[Array, int]]:
-    """A feature's lane and its number of distinct values, from its value in each slot.
+def sorted_lanes(root: Batch, x: Floats) -> tuple[list[Array], int]:
+    """A feature's lanes in one node, and its number of distinct values there. `x` is by row.
 
     Missing values come last. If there are any, a second lane has them first.
     """
-    order = x.argsort()
-    values = x.take(order)
+    is_whole = len(root.rows) == len(x)
+    values = np.ascontiguousarray(x) if is_whole else x[root.rows]
+    order = values.argsort()
+    values = values.take(order)
     n_present = int(values.searchsorted(np.nan))
-    rank = np.zeros(len(x), np.int64)
-    rank[1 : n_present + 1] = (values[1:] != values[:-1])[:n_present]
-    np.cumsum(rank, out=rank)
-    n_distinct = rank.item(-1) + 1
-    entries = batch.rows.take(order)
-    if n_distinct < len(x):
-        entries = pack(entries, rank)
-    for shift in (0, len(x) - n_present)[: 1 + (0 < n_present < len(x))]:
-        lane = np.roll(entries, shift) if shift else entries
-        if len(batch) > 1:
-            lane = lane.take(batch.node.take(np.roll(order, shift)).argsort(kind="stable"))
-        yield lane, n_distinct
+    is_new = values[1:] != values[:-1]
+    is_new[n_present:] = False
+    n_distinct = 1 + int(np.count_nonzero(is_new))
+    lane = order if is_whole else root.rows.take(order)
+    if n_distinct < len(lane):
+        lane[1:] = pack(lane[1:], is_new.astype(np.int64).cumsum())
+    has_both = 0 < n_present < len(lane)
+    return [lane, np.roll(lane, -n_present)] if has_both else [lane], n_distinct

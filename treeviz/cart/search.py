@@ -5,7 +5,7 @@ import numpy as np
 from treeviz.cart.batch import Batch
 from treeviz.cart.categories import Categories
 from treeviz.cart.judge import Judge, Offer
-from treeviz.cart.sparse import sparse_offer
+from treeviz.cart.sparse import SparseThresholds
 from treeviz.cart.thresholds import Thresholds
 from treeviz.core.arrays import Bools, Ints
 
@@ -15,19 +15,16 @@ class Search:
 
     def __init__(self, root: Batch, n_categories: Ints) -> None:
         data = root.data
-        self.finders: list[Thresholds | Categories] = []
+        self.finders: list[Thresholds | Categories | SparseThresholds] = []
         if not isinstance(data.x, np.ndarray):
+            self.finders.append(SparseThresholds(root))
             return
         if len(numeric := np.flatnonzero(n_categories == 0)):
-            columns = ((j, data.column(j)[root.rows]) for j in numeric.tolist())
-            n_lanes = len(numeric) + np.count_nonzero(data.has_missing[numeric])
-            self.finders.append(Thresholds(root, columns, int(n_lanes)))
+            self.finders.append(Thresholds(root, numeric))
         for j in np.flatnonzero(n_categories).tolist():
-            self.finders.append(Categories(root, j, data.column(j)[root.rows]))
+            self.finders.append(Categories(root, j, data.column(j)))
 
     def best(self, judge: Judge) -> Offer:
-        if not self.finders:
-            return sparse_offer(judge)
         return judge.choose([finder.offer(judge) for finder in self.finders])
 
     def follow(self, parents: Batch, children: Batch, goes_left: Bools) -> None:
@@ -37,4 +34,4 @@ class Search:
         side[children.rows] = goes_right = ~goes_left.take(children.rows)
         n_right = int(np.count_nonzero(goes_right))
         for finder in self.finders:
-            finder.lanes.follow(side, len(goes_right) - n_right, n_right)
+            finder.follow(side, len(goes_right) - n_right, n_right)

@@ -1,31 +1,31 @@
 """The best threshold of each node, over the features that are numbers."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from treeviz.cart.batch import Batch
 from treeviz.cart.cuts import Cuts
 from treeviz.cart.judge import Judge, Offer
 from treeviz.cart.lanes import Lanes, sorted_lanes, unpack
-from treeviz.core.arrays import Floats
+from treeviz.core.arrays import Ints
 
 
 class Thresholds:
     """Keeps a lane for each feature, and a second one for a feature with missing values."""
 
-    def __init__(self, batch: Batch, columns: Iterable[tuple[int, Floats]], most: int) -> None:
-        """`columns` gives features and their values by slot, which need at `most` so many lanes."""
-        entries = np.empty((most, len(batch.rows)), np.int64)
-        features, tied = [], []
-        for feature, x in columns:
-            for lane, n_distinct in sorted_lanes(batch, x):
-                if n_distinct > 1 or not features:
-                    entries[len(features)] = lane
-                    features.append(feature)
-                    tied.append(n_distinct < len(x))
-        self.feature = np.array(features)
-        self.lanes = Lanes(entries[: len(features)], np.array(tied))
+    def __init__(self, root: Batch, features: Ints) -> None:
+        most = len(features) + np.count_nonzero(root.data.has_missing[features])
+        entries = np.empty((most, len(root.rows)), np.int64)
+        owners: list[int] = []
+        tied = []
+        for feature in features.tolist():
+            lanes, n_distinct = sorted_lanes(root, root.data.column(feature))
+            for lane in lanes if n_distinct > 1 or not owners else ():
+                entries[len(owners)] = lane
+                owners.append(feature)
+                tied.append(n_distinct < len(lane))
+        self.feature = np.array(owners)
+        self.lanes = Lanes(entries[: len(owners)], np.array(tied))
+        self.follow = self.lanes.follow
 
     def offer(self, judge: Judge) -> Offer:
         """Scan every lane for its peak in each node, then find the cut in the lanes that won."""

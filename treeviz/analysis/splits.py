@@ -1,0 +1,295 @@
+"""Why a split won: every candidate at a node, scored by the scan that grows trees."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from treeviz.analysis import verdict
+from treeviz.analysis.by_hand import Working
+from treeviz.analysis.candidates import FeatureSplits, Split
+from treeviz.cart.batch import Batch
+from treeviz.cart.criteria import CRITERIA
+from treeviz.cart.grow import check_targets
+from treeviz.cart.judge import Judge
+from treeviz.cart.scan import GivenScan, ThresholdScan, scan
+from treeviz.cart.settings import Settings, criterion_and_task
+from treeviz.core.arrays import Floats
+from treeviz.core.conditions import Edge, Interval, split_sides
+from treeviz.core.numbers import count, listing, number
+from treeviz.core.schema import Names, Schema
+from treeviz.core.tree import Tree
+from treeviz.core.wording import Wording
+from treeviz.readers import as_tree
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def splits(
+    model: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    node: int | None = None,
+    tree: int | None = None,
+    criterion: str | None = None,
+    sample_weight: Any = None,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+) -> "Splits":
+    """Every way to split a node, scored and ranked.
+
+    Parameters
+    ----------
+    model
+        A grown tree, or a fitted model followed by its data.
+    node : int, optional
+        The node's id. By default the root. A leaf shows the splits that it did not take.
+    tree : int, optional
+        Which member of an ensemble.
+    criterion : str, optional
+        Another criterion than the model's own, to see what that would choose.
+
+    Examples
+    --------
+    >>> import treeviz as tv
+    >>> X = {"value": [30, 120, 150, 390, 400, 300, 500]}
+    >>> found = tv.splits(tv.grow(X, [0, 0, 1, 0, 0, 1, 0]))
+    >>> found.best
+    <Split: value ≤ 345, gain 0.122>
+    >>> found.to_frame().query("on_boundary")[["threshold", "impurity"]].round(3)
+       threshold  impurity
+    1      135.0     0.343
+    3      345.0     0.286
+    """
+    shown = as_tree(
+        model,
+        X,
+        y,
+        tree=tree,
+        sample_weight=sample_weight,
+        feature_names=feature_names,
+        class_names=class_names,
+    )
+    return Splits(shown, shown.nodes.find(node), criterion)
+
+
+class Splits:
+    """The candidates at one node. `found["age"]` gives one feature's, as arrays.
+
+    Attributes
+    ----------
+    node, n_rows, weight, impurity, criterion
+        The node, as the data fills it.
+    features : list of FeatureSplits
+        The features that vary at the node, from the highest gain down.
+    constant : list of str
+        The names of the others.
+    best, own : Split or None
+        The split that `grow` would take, and the model's own.
+    ties : list of Split
+        The other candidates whose gain equals the best.
+    """
+
+    def __init__(self, tree: Tree, at: int, criterion: str | None = None) -> None:
+        self.tree, self.at, self.node = tree, at, tree.nodes.id.item(at)
+        self.criterion = _criterion(tree, criterion)
+        self.judge = _judge(tree, at, self.criterion)
+        self.n_rows, self.weight = len(self.judge.batch.rows), self.judge.batch.weight.item()
+        self.impurity = self.judge.impurity.item()
+        self.words = Wording(tree)
+        self._scanned: dict[int, FeatureSplits | None] = {}
+
+    def __getitem__(self, feature: str | int) -> FeatureSplits:
+        j = self.tree.schema.index(feature)
+        if (found := self._scan(j)) is None:
+            raise ValueError(
+                f"{self.tree.schema[j].name!r} is constant at node {self.node}, so it has no "
+                "splits there. Choose another feature or node."
+            )
+        return found
+
+    @cached_property
+    def features(self) -> list[FeatureSplits]:
+        found = [each for j in self._stored() if (each := self._scan(j)) is not None]
+        found.sort(key=lambda each: -each.best_gain)
+        # Gains that differ by rounding alone are tied, and a tie goes to the first feature.
+        gains, tier = np.array([each.best_gain for each in found]), np.zeros(len(found))
+        tier[1:] = np.cumsum(gains[1:] < gains[:-1] - self.judge.noise)
+        return [found[i] for i in np.lexsort(([each.feature for each in found], tier))]
+
+    @cached_property
+    def constant(self) -> list[str]:
+        varying = {each.feature for each in self.features}
+        return [name for j, name in enumerate(self.tree.schema.names) if j not in varying]
+
+    @cached_property
+    def ranked(self) -> list[Split]:
+        """The best allowed split of each feature that has one, from the highest gain down."""
+        return [each[each.best] for each in self.features if each.best is not None]
+
+    @property
+    def best(self) -> Split | None:
+        return next(iter(self.ranked), None)
+
+    @cached_property
+    def ties(self) -> list[Split]:
+        if self.best is None or self.impurity == 0:
+            return []
+        return [each[i] for each in self.features for i in each.reaching(self.best.gain)][1:]
+
+    @cached_property
+    def own(self) -> Split | None:
+        """None at a leaf, and if the model's split sends all of these rows one way."""
+        if self.tree.nodes.is_leaf[self.at]:
+            return None
+        nodes, j = self.tree.nodes, self.tree.nodes.feature.item(self.at)
+        left = split_sides(nodes, self.at)[0]
+        cut = left.high if isinstance(left, Interval) else left.members
+        return self._given(j, cut, left.missing, self.tree.rows(nodes.left[self.at]))
+
+    @property
+    def own_is_best(self) -> bool:
+        """Whether no allowed candidate has a higher gain than the model's own split."""
+        if self.own is None or self.best is None:
+            return self.own is not None
+        return self.own.gain >= self.best.gain - self.judge.noise.item()
+
+    def notes(self) -> list[str]:
+        """Sentences on ties, constant features, and a model that did not take the best split."""
+        return verdict.notes(self)
+
+    def by_hand(self, feature: str | int | None = None, threshold: float | None = None) -> Working:
+        """One split worked through with the node's numbers, as text and as notebook maths.
+
+        By default the model's own; with `feature`, that feature's best, or the one at `threshold`.
+
+        Examples
+        --------
+        >>> import treeviz as tv
+        >>> print(tv.splits(tv.grow({"x": [1, 2, 3, 4]}, list("aaab"))).by_hand())
+        x ≤ 3.5 at node 0, by gini
+        node  = 1 − (3/4)² − (1/4)² = 0.375
+        left  = 1 − (3/3)² = 0
+        right = 1 − (1/1)² = 0
+        after = 3/4 × 0 + 1/4 × 0 = 0
+        gain  = 0.375 − 0 = 0.375
+        """
+        if feature is None and threshold is not None:
+            raise ValueError("threshold was given without feature. Name the feature as well.")
+        if feature is None:
+            split = self.own or self.best
+        elif threshold is None:
+            each = self[feature]
+            split = each[int(each.gain.argmax()) if each.best is None else each.best]
+        else:
+            split = self._at_threshold(self[feature], threshold)
+        if split is None:
+            raise ValueError(
+                f"There is no such split of the rows at node {self.node}. "
+                "to_frame() lists the candidates."
+            )
+        return Working.of(split)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each candidate, by feature and threshold.
+
+        `impurity` is the children's weighted mean, and `gain` the node's impurity less that.
+        """
+        import pandas as pd
+
+        parts = []
+        for each in sorted(self.features, key=lambda each: each.feature):
+            place = np.arange(len(each))
+            is_best = (place == each.best) & (each is self.features[0])
+            parts.append(each.columns() | {"is_best": is_best, "is_own": place == each.own})
+        if not parts:
+            return pd.DataFrame(columns=["feature", "threshold", "impurity", "gain"])
+        frame = pd.concat(map(pd.DataFrame, parts), ignore_index=True)
+        return frame.drop(
+            columns=[c for c in ("categories", "on_boundary") if frame[c].isna().all()]
+        )
+
+    def ranking(self) -> "pd.DataFrame":
+        """A row for each feature's best split, from the highest gain down."""
+        import pandas as pd
+
+        names = ["feature", "condition", "threshold", "impurity", "gain", "n_left", "n_right"]
+        rows = [(s.name, s.text(), s.threshold, s.impurity, s.gain, *s.n_rows) for s in self.ranked]
+        return pd.DataFrame(rows, columns=names)
+
+    def heading(self) -> str:
+        """`Node 0: 150 rows, gini 0.667`."""
+        name = self.criterion.replace("_", " ")
+        return f"Node {self.node}: {count(self.n_rows, 'row')}, {name} {number(self.impurity)}"
+
+    def wording(self, split: Split) -> Wording:
+        """The wording for a split. A candidate's threshold needs no check against the rows."""
+        return self._unchecked_words if isinstance(split.source.scan, ThresholdScan) else self.words
+
+    def __repr__(self) -> str:
+        return verdict.summary(self)
+
+    @cached_property
+    def _unchecked_words(self) -> Wording:
+        features = enumerate(self.tree.schema.features)
+        noted = (replace(f, seen_missing=self.words.expects_missing(j)) for j, f in features)
+        return Wording(replace(self.tree, schema=Schema(tuple(noted)), data=None))
+
+    def _scan(self, j: int) -> FeatureSplits | None:
+        if j not in self._scanned:
+            found = scan(self.judge, j, self._column(j), len(self.tree.schema[j].categories))
+            self._scanned[j] = found and FeatureSplits(self, found)
+        return self._scanned[j]
+
+    def _stored(self) -> list[int]:
+        """The features that may vary: of a sparse matrix, those with entries at the node."""
+        batch = self.judge.batch
+        if isinstance(batch.data.x, np.ndarray):
+            return list(range(len(self.tree.schema)))
+        return np.flatnonzero(np.diff(batch.data.x[batch.rows].indptr)).tolist()
+
+    def _column(self, j: int) -> Floats:
+        return self.judge.batch.data.column(j)
+
+    def _at_threshold(self, each: FeatureSplits, threshold: float) -> Split | None:
+        if each.is_category:
+            raise ValueError(f"{each.name!r} holds categories. Leave threshold out.")
+        rows = self.judge.batch.rows
+        left = rows[self._column(each.feature)[rows] <= threshold]
+        return self._given(each.feature, Edge(threshold, threshold, 0.0, self.at), False, left)
+
+    def _given(self, j: int, cut: Any, missing_left: bool, left: Any) -> Split | None:
+        if not 0 < len(left) < self.n_rows:
+            return None
+        return FeatureSplits(self, GivenScan.of(self.judge, j, cut, missing_left, left))[0]
+
+
+def _criterion(tree: Tree, criterion: str | None) -> str:
+    if tree.target.task == "score":
+        raise ValueError(
+            "This tree was not fitted to y but is one term of a sum, as in boosting, so y cannot "
+            "say why its splits won. Use a single tree or a member of a forest."
+        )
+    name = criterion_and_task(criterion, tree.target.task)[0] or tree.training.criterion
+    if name not in CRITERIA:
+        raise ValueError(
+            f"The model's criterion is unknown. Pass criterion= as one of {listing(CRITERIA)}."
+        )
+    return name
+
+
+def _judge(tree: Tree, at: int, criterion: str) -> Judge:
+    data = tree.need_data("Scoring the splits of a node")
+    if not len(rows := tree.rows(at)):
+        raise ValueError(
+            f"No row of the data reaches node {tree.nodes.id[at]}. "
+            "Pass the training data, or choose another node."
+        )
+    batch = Batch.of_rows(data, rows)
+    check_targets(batch, criterion)
+    weight = len(data) if data.weight is None else data.weight.sum()
+    training = replace(tree.training, criterion=criterion)
+    return Judge(batch, Settings.of(training, tree.target, len(data), weight))

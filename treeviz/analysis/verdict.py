@@ -1,0 +1,142 @@
+"""What the candidates at a node come to, in words."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from treeviz.cart.categories import MAX_EXHAUSTIVE, is_ordered_exactly
+from treeviz.cart.forcing import turns
+from treeviz.cart.scan import SubsetScan, ThresholdScan
+from treeviz.core.numbers import count, number
+from treeviz.core.stops import stop_reason
+
+if TYPE_CHECKING:
+    from treeviz.analysis.candidates import Split
+    from treeviz.analysis.splits import Splits
+
+_NAMED = 4
+_LISTED = 10
+
+
+def notes(splits: "Splits") -> list[str]:
+    """All that a reader of the candidates should know, the most important first."""
+    parts = (_other_data, _choice, _ties, _refused, _constant, _heuristic)
+    return [sentence for part in parts if (sentence := part(splits))]
+
+
+def summary(splits: "Splits") -> str:
+    """The heading, the best split of the leading features, and the notes."""
+    ranked, own = splits.ranked[:_LISTED], splits.own
+    is_listed = [own is not None and s.index == s.source.own for s in ranked]
+    if own is not None and not any(is_listed):
+        ranked, is_listed = [*ranked, own], [*is_listed, True]
+    spread = float(np.ptp([split.gain for split in ranked[:2]] or [0.0]))
+    gains = [number(split.gain, 100 * spread) for split in ranked]
+    width = max(map(len, gains), default=0)
+    lines = [
+        f"  gain {gain:<{width}}  {split.text()}" + "  (the model's split)" * is_own
+        for split, gain, is_own in zip(ranked, gains, is_listed, strict=True)
+    ]
+    if (more := len(splits.ranked) - _LISTED) > 0:
+        lines.append(f"  and {count(more, 'more feature')}")
+    heading = ", ".join(filter(None, [splits.heading(), splits.tree.origin]))
+    return "\n".join([heading, *lines, *splits.tree.notes, *splits.notes()])
+
+
+def several(names: Sequence[str], total: int | None = None) -> str:
+    """`a, b and c`, or the first few and the number of the others."""
+    shown, more = list(names[:_NAMED]), (total or len(names)) - _NAMED
+    shown += [count(more, "other")] if more > 0 else []
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
+def _other_data(splits: "Splits") -> str:
+    if not splits.tree.has_training_rows:
+        return "These scores are for the data given, which is not known to be the training data."
+    if not splits.tree.has_training_weights:
+        return "The model was fitted with other weights. Pass its sample_weight."
+    return ""
+
+
+def _choice(splits: "Splits") -> str:
+    own, best = splits.own, splits.best
+    if splits.tree.nodes.is_leaf[splits.at]:
+        return stop_reason(splits.tree, splits.at) or "This node is a leaf."
+    if own is None:
+        return "The model's split sends all of these rows one way."
+    if best is None or splits.own_is_best:
+        return ""
+    spread = 100 * (best.gain - own.gain)
+    causes = _causes(splits, best)
+    return (
+        f"The model's split, {own.text()} (gain {number(own.gain, spread)}), is not the best: "
+        f"{best.text()} gains {number(best.gain, spread)}."
+        + (f" The model {several(causes)}." if causes else "")
+    )
+
+
+def _causes(splits: "Splits", best: "Split") -> list[str]:
+    """What may have kept the model from the best split."""
+    training, scan = splits.tree.training, best.source.scan.only(np.array([best.index]))
+    given, n_features = training.parameters, len(splits.tree.schema)
+    most = given.get("max_features")
+    sees_all = most is None or most == (1.0 if isinstance(most, float) else n_features)
+    is_close = False
+    if isinstance(scan, ThresholdScan) and splits.tree.nodes.stop is None:
+        below, above = np.ravel(scan.neighbours).astype(np.float32)
+        is_close = above <= below + np.float32(1e-7)
+    causes = {
+        "was told to split here": turns(splits.tree.nodes, splits.at) in given.get("forced", ()),
+        f"was fitted by {training.criterion}": training.criterion not in (None, splits.criterion),
+        "draws its thresholds at random": given.get("splitter") == "random",
+        f"looks at a random few features (max_features={most!r})": not sees_all,
+        f"was not offered {best.name}": best.feature not in given.get("features", [best.feature]),
+        f"saw {best.name} only in encoded form": best.feature in given.get("encoded", ()),
+        "keeps to monotonic constraints": training.clipped,
+        "cannot tell those values apart in float32": is_close,
+    }
+    return [cause for cause, holds in causes.items() if holds]
+
+
+def _ties(splits: "Splits") -> str:
+    if splits.best is None or not splits.ties:
+        return ""
+    tied = [splits.best, *splits.ties]
+    texts = several([split.text() for split in tied[:_NAMED]], len(tied))
+    is_grown = splits.tree.nodes.stop is not None and splits.own_is_best
+    rule = "the first feature wins, then the lowest threshold" if is_grown else "any is as good"
+    return f"{texts} tie: {rule}."
+
+
+def _refused(splits: "Splits") -> str:
+    if not splits.features:
+        return ""
+    top = max(splits.features, key=lambda each: each.gain.max())
+    split = top[int(top.gain.argmax())]
+    if split.gain <= (splits.best.gain if splits.best else 0) + splits.judge.noise.item():
+        return ""
+    settings = splits.judge.settings
+    if min(split.n_rows) < settings.min_samples_leaf:
+        cause = f"min_samples_leaf asks for {count(settings.min_samples_leaf, 'row')} a side"
+    elif split.children.batch.weight.min() < settings.min_weight_leaf:
+        cause = f"min_weight_fraction_leaf asks for {number(settings.min_weight_leaf)} a side"
+    else:
+        cause = "poisson refuses a side whose targets are all zero"
+    return f"{split.text()} would gain {number(split.gain)}, but {cause}."
+
+
+def _constant(splits: "Splits") -> str:
+    names = splits.constant
+    return f"{several(names)} {'is' if len(names) == 1 else 'are'} constant here." if names else ""
+
+
+def _heuristic(splits: "Splits") -> str:
+    names = [
+        each.name
+        for each in splits.features
+        if isinstance(each.scan, SubsetScan) and each.scan.orderings is not None
+    ]
+    if not names or is_ordered_exactly(splits.judge):
+        return ""
+    return f"Not every subset was tried for {several(names)}: over {MAX_EXHAUSTIVE} categories."
