@@ -102,22 +102,24 @@ class Holdout:
             return f"hold-out: {count(rows, 'row') if rows else 'no rows'}"
         if self.totals.hits is not None:
             return f"hold-out: {self.totals.hits[at]:,} of {rows:,}"
-        return f"hold-out: mean {self._spell(self.observed[at])} in {count(rows, 'row')}"
+        return f"hold-out: mean {self.spell(self.observed[at])} in {count(rows, 'row')}"
+
+    def interval_phrase(self, at: int) -> str:
+        """`95% CI 69% to 96%`, or nothing where there is no interval."""
+        low, high = (end[at] for end in self.interval)
+        return "" if np.isnan(low) else f"95% CI {self.spell(low)} to {self.spell(high)}"
 
     def details(self, at: int) -> list[str]:
         """For a tooltip or a panel: the score with its interval, and the reason for each flag."""
-        lines, observed = [self.phrase(at)], self._spell(self.observed[at])
-        low, high = (end[at] for end in self.interval)
+        lines, observed = [self.phrase(at)], self.spell(self.observed[at])
         name = "mean" if self.totals.hits is None else "accuracy"
-        if not np.isnan(low):
-            lines.append(
-                f"{name} {observed}, 95% interval {self._spell(low)} to {self._spell(high)}"
-            )
+        if interval := self.interval_phrase(at):
+            lines.append(f"{name} {observed}, {interval}")
         if self.totals.mean is not None and self.rows[at]:
             lines.append(f"RMSE {number(self.score[at])}")
         if self.fails[at]:
             lines.append(
-                f"fails: {name} {observed}, but {self._spell(self.expected[at])} in training"
+                f"fails: {name} {observed}, but {self.spell(self.expected[at])} in training"
             )
         if self.training is not None and self.has_drifted[at]:
             now, then = (100 * rows[at] / rows[0] for rows in (self.rows, self.training.rows))
@@ -125,6 +127,12 @@ class Holdout:
         if self.is_small[at]:
             lines.append(f"small: under {evidence.FEWEST_ROWS} hold-out rows")
         return lines
+
+    def spell(self, value: float) -> str:
+        """A share or a mean, rounded for reading."""
+        if self.totals.hits is not None:
+            return percent(value)
+        return number(value, self._spread)
 
     def notes(self) -> list[str]:
         """Sentences on what could not be checked, lest the lack of a flag be taken for a pass."""
@@ -177,11 +185,6 @@ class Holdout:
         if of is not None and of.hits is not None:
             return np.where(of.rows > 0, of.hits / np.maximum(of.rows, 1), np.nan)
         return np.full(len(self.rows), np.nan) if of is None or of.mean is None else of.mean
-
-    def _spell(self, value: float) -> str:
-        if self.totals.hits is not None:
-            return percent(value)
-        return number(value, self._spread)
 
     @cached_property
     def _spread(self) -> float:

@@ -48,13 +48,13 @@ def of_classes(tree: Tree, output: int, leaf: Ints, code: Ints, rows: Array | No
     return Totals(counts.sum(axis=1), hits=counts[np.arange(len(nodes)), predicted])
 
 
-def of_moments(nodes: NodeTable, rows: Ints, mean: Floats, squares: Floats) -> Totals:
+def of_moments(nodes: NodeTable, rows: Array, mean: Floats, squares: Floats) -> Totals:
     """The totals from those of the leaves, whose `mean` is 0 where they have no rows."""
     rows, mean, squares = nodes.sum_up(rows), mean.copy(), squares.copy()
     # Merging means and squares, unlike summing y², keeps its precision where y is far from zero.
     for at in reversed(nodes.split_levels):
         left, right = nodes.left[at], nodes.right[at]
-        step, share = mean[right] - mean[left], rows[right] / np.maximum(rows[at], 1)
+        step, share = mean[right] - mean[left], rows[right] / np.where(rows[at] > 0, rows[at], 1)
         mean[at] = mean[left] + step * share
         squares[at] = squares[left] + squares[right] + step**2 * rows[left] * share
     return Totals(rows, mean=np.where(rows > 0, mean, np.nan), squares=squares)

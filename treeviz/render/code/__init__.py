@@ -1,0 +1,1 @@
+"""Models as source code, in SQL and in Python."""

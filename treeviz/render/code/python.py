@@ -1,0 +1,144 @@
+"""A model as Python source that needs nothing but the standard library."""
+
+import inspect
+import re
+from typing import Any
+
+from treeviz.analysis.engines.branches import Branches
+from treeviz.core.ensemble import Ensemble
+from treeviz.core.schema import Names
+from treeviz.core.tree import Tree
+from treeviz.render.code import helpers
+from treeviz.render.code.formula import Formula, terms
+from treeviz.render.code.request import Request, Result
+from treeviz.render.code.statements import Statements, literal
+
+_GIVES = {
+    "prediction": "The model's prediction",
+    "probability": "The model's probability",
+    "score": "The model's raw score",
+    "leaf": "The id of the leaf",
+}
+_FUNCTIONS = {"exp": "math.exp", "log": "math.log"}
+
+
+def to_python(
+    model: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    result: Result = "prediction",
+    label: Any = None,
+    output: int | str | None = None,
+    tree: int | None = None,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+) -> str:
+    """The source of a module that defines `predict(row)`, where row is a dict by column name.
+
+    The parameters are those of `to_sql`. Where that asks for `label` or `output` to pick one of
+    several values, `predict` gives a dict of them all.
+
+    Examples
+    --------
+    >>> import treeviz as tv
+    >>> tree = tv.grow({"age": [4, 9, 30, 41, 50]}, ["child", "child", "adult", "adult", "adult"])
+    >>> source = tv.to_python(tree)
+    >>> print(source)
+    import math
+    ...
+        age = _number(row['age'])
+        if age <= 19.5:
+            return 'child'
+        return 'adult'
+    ...
+    >>> exec(source, module := {})
+    >>> module["predict"]({"age": None})
+    'adult'
+    """
+    picked = {"result": result, "label": label, "output": output, "tree": tree}
+    request = Request.of(
+        model, X, y, feature_names=feature_names, class_names=class_names, **picked
+    )
+    statements = Statements(request.model.schema, request.columns)
+    if isinstance(request.model, Tree):
+        body, functions = _tree_body(request, request.model, statements), []
+    else:
+        body, functions = _ensemble_body(request, request.model, statements)
+    heading = f'    """{_GIVES[result]} for one row, a dict of values by column name."""'
+    readings = statements.readings()
+    predict = "\n".join(["def predict(row):", heading, *readings, *body])
+    imports, shared = _needed(statements.helpers)
+    return "\n\n\n".join([imports, predict, *functions, *shared]) + "\n"
+
+
+def _tree_body(request: Request, tree: Tree, statements: Statements) -> list[str]:
+    columns = []
+    for part in request.parts:
+        values, classes = request.node_values(part), request.classes[part.output]
+        spell: Any = [literal(c) for c in classes].__getitem__ if request.gives_class else literal
+        columns.append(map(spell, values))
+    results = [_together(request, values) for values in zip(*columns, strict=True)]
+    return statements.lines(Branches(tree.nodes, results))[0]
+
+
+def _ensemble_body(
+    request: Request, ensemble: Ensemble, statements: Statements
+) -> tuple[list[str], list[str]]:
+    """The lines of `predict`, and a function for each tree that it calls."""
+    used: set[int] = set()
+
+    def score(column: int) -> str:
+        used.add(column)
+        return f"_score_{column}"
+
+    formula = Formula(score, literal, _call, "({1} if {0} else {2})".format, _best)
+    values = [
+        formula.value(request, part, [literal(c) for c in request.classes[part.output]])
+        for part in request.parts
+    ]
+    combination, lines, functions = ensemble.combination, [], []
+    add = "_add_float32" if combination.precision == "float32" else "_add"
+    statements.helpers.add(add)
+    for column in sorted(used):
+        divisor = combination.divisor.item(column)
+        start = literal(combination.baseline.item(column) * divisor)
+        lines += [f"    {score(column)} = {add}([", f"        {start},"]
+        for k, branches in terms(ensemble, column, literal):
+            body, arguments = statements.lines(branches)
+            shares_tree = (combination.slots[k] >= 0).sum() > 1
+            call = f"_tree_{k}{f'_{column}' if shares_tree else ''}({', '.join(arguments)})"
+            lines.append(f"        {call},")
+            functions.append("\n".join([f"def {call}:", *body]))
+        lines.append("    ])" + (f" / {literal(divisor)}" if divisor != 1 else ""))
+    return [*lines, f"    return {_together(request, values)}"], functions
+
+
+def _together(request: Request, values: Any) -> str:
+    """One value, or a dict of several."""
+    if len(values) == 1:
+        return values[0]
+    pairs = zip(request.parts, values, strict=True)
+    return "{" + ", ".join(f"{literal(part.key)}: {value}" for part, value in pairs) + "}"
+
+
+def _call(function: str, *arguments: str) -> str:
+    return f"{_FUNCTIONS.get(function, function)}({', '.join(arguments)})"
+
+
+def _best(pairs: list[tuple[str, str]]) -> str:
+    listed = ", ".join(f"({score}, {result})" for score, result in pairs)
+    return f"max([{listed}], key=lambda pair: pair[0])[1]"
+
+
+def _needed(names: set[str]) -> tuple[str, list[str]]:
+    """The imports and the sources of these helpers, and of the helpers that they call."""
+    sources: dict[str, str] = {}
+    waiting = sorted(names)
+    while waiting:
+        if (name := waiting.pop(0)) not in sources:
+            sources[name] = inspect.getsource(getattr(helpers, name)).rstrip()
+            waiting += re.findall(r"\b(_\w+)\(", sources[name])
+    text = "math." + "".join(sources.values())
+    imports = (f"import {name}" for name in ("datetime", "math", "struct") if f"{name}." in text)
+    return "\n".join(imports), list(sources.values())

@@ -1,0 +1,146 @@
+"""What `to_sql` and `to_python` are asked to write, checked once for both."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, get_args
+
+from treeviz.core.ensemble import Ensemble
+from treeviz.core.numbers import listing
+from treeviz.core.schema import Names
+from treeviz.core.tree import Tree
+from treeviz.readers import as_tree, read
+
+Result = Literal["prediction", "probability", "score", "leaf"]
+
+
+class Part(NamedTuple):
+    """One value for each row."""
+
+    key: Any
+    """The class or output that it is about, where there are several parts."""
+    output: int
+    label: int | None = None
+    """The position of the class whose probability or score it is."""
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """A model that can be exported, and what is wanted of it."""
+
+    model: Tree | Ensemble
+    result: Result
+    parts: list[Part]
+    columns: list[str]
+    """Each feature's name in the user's table."""
+    classes: list[list[Any]]
+    """For each output, what a prediction of each class gives."""
+
+    @classmethod
+    def of(
+        cls,
+        model: Any,
+        X: Any,
+        y: Any,
+        *,
+        result: Result,
+        label: Any,
+        output: int | str | None,
+        tree: int | None,
+        feature_names: Names | None,
+        class_names: Names | None,
+    ) -> "Request":
+        own = read(model, X, y) if tree is None else as_tree(model, X, y, tree=tree)
+        named = own.renamed(feature_names, class_names)
+        _check_model(named, result)
+        _check_result(named, result, label)
+        features = zip(own.schema.features, named.schema.features, strict=True)
+        columns = [old.column or old.name if old == new else new.name for old, new in features]
+        classes = [
+            o.classes.tolist()
+            if class_names is None and o.classes is not None
+            else [*o.class_names]
+            for o in named.target.outputs
+        ]
+        return cls(named, result, _parts(named, result, output, label, classes), columns, classes)
+
+    @property
+    def gives_class(self) -> bool:
+        return self.result == "prediction" and self.model.target.is_classification
+
+    def node_values(self, part: Part) -> list[Any]:
+        """What a single tree gives at each node. A class is given by its position."""
+        assert isinstance(self.model, Tree)
+        nodes, label = self.model.nodes, part.label or 0
+        if self.result == "leaf":
+            return nodes.id.tolist()
+        if self.gives_class:
+            return nodes.value[:, part.output].argmax(axis=1).tolist()
+        if self.result == "probability":
+            return nodes.value[:, part.output, label].tolist()
+        # A boosting stage with vector leaves holds its classes' scores where others hold outputs.
+        return nodes.value[:, part.output + label, 0].tolist()
+
+
+def _parts(
+    model: Tree | Ensemble, result: str, output: Any, label: Any, classes: list[list[Any]]
+) -> list[Part]:
+    target = model.target
+    if output is None and len(target.outputs) > 1 and result != "leaf":
+        if any(_n_values(model, result, k) > 1 for k in range(len(target.outputs))):
+            raise ValueError(
+                f"The model has the outputs {listing(target.names)}. Pick one with output=."
+            )
+        return [Part(name, k) for k, name in enumerate(target.names)]
+    k = target.index(output)
+    if (n_values := _n_values(model, result, k)) == 1 and result != "probability":
+        if label is not None:
+            raise ValueError(f"This model has one {result} for each row. Leave label out.")
+        return [Part(None, k)]
+    if label is not None:
+        return [Part(None, k, target.outputs[k].index(label))]
+    return [Part(key, k, c) for c, key in enumerate(classes[k]) if n_values != 2 or c == 1]
+
+
+def _n_values(model: Tree | Ensemble, result: str, output: int) -> int:
+    """How many numbers one output has for each row."""
+    if result == "probability":
+        return len(model.target.outputs[output].class_names)
+    if isinstance(model, Ensemble):
+        return len(model.combination.links[output].columns) if result == "score" else 1
+    return 1 if result == "leaf" else model.nodes.value.shape[1] // len(model.target.outputs)
+
+
+def _check_model(model: Tree | Ensemble, result: str) -> None:
+    if model.schema.prepare:
+        raise ValueError(
+            "This model's rows go through a pipeline step that cannot be undone, so its splits "
+            "are not on the original columns. Export the pipeline's last step, and run the code "
+            "on transformed rows."
+        )
+    if isinstance(model, Tree):
+        return
+    if not model.is_additive:
+        how = "starts from another model's prediction" if model.head_start else "takes a median"
+        raise ValueError(
+            f"This {model.name} {how}, so it is no sum of its trees and cannot be exported whole. "
+            "Export one tree with tree=."
+        )
+    if model.inverse and result == "prediction":
+        raise ValueError(
+            f"The prediction of this {model.name} goes through a Python function. "
+            'Export result="score", and transform that yourself.'
+        )
+
+
+def _check_result(model: Tree | Ensemble, result: str, label: Any) -> None:
+    if result not in get_args(Result):
+        raise ValueError(f"Unknown result {result!r}. Use one of {listing(get_args(Result))}.")
+    if label is not None and result == "prediction" and model.target.is_classification:
+        raise ValueError('label= picks the class of a probability. Add result="probability".')
+    is_ensemble = isinstance(model, Ensemble)
+    if result == "leaf" and is_ensemble:
+        raise ValueError("A row has a leaf in each tree of an ensemble. Pick one with tree=.")
+    if result == "score" and not is_ensemble and model.target.task != "score":
+        raise ValueError('Only ensembles have a score. Use result="prediction" or "probability".')
+    isolates = isinstance(model, Ensemble) and model.combination.links[0].name == "isolation"
+    if result == "probability" and (isolates or not model.target.is_classification):
+        raise ValueError('This model gives no probabilities. Use result="prediction".')

@@ -1,0 +1,130 @@
+"""A model as one SQL expression."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from treeviz.analysis.engines.branches import Branches
+from treeviz.analysis.engines.cases import Cases
+from treeviz.analysis.engines.dialects import DIALECTS, Dialect
+from treeviz.core.ensemble import Ensemble
+from treeviz.core.numbers import listing
+from treeviz.core.schema import Names
+from treeviz.render.code.formula import Formula, terms
+from treeviz.render.code.request import Request, Result
+
+_ALIASES = {"postgresql": "postgres", "pyspark": "spark"}
+_GROUP = 32
+"""Engines limit the depth of a sum and the arguments of a call, so long ones go in groups."""
+
+
+def to_sql(
+    model: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    dialect: str = "sqlite",
+    result: Result = "prediction",
+    label: Any = None,
+    output: int | str | None = None,
+    tree: int | None = None,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+) -> str:
+    """One SQL expression, to follow SELECT, that gives each row what the model gives it.
+
+    Parameters
+    ----------
+    model, X, y
+        A tree, an ensemble or a fitted model. X tells which columns are bools, and names the
+        columns of a model that was fitted on an array.
+    dialect
+        "sqlite", "duckdb", "postgres" or "spark".
+    result
+        "prediction", "probability", "leaf" for the leaf's id, or "score" for an ensemble's sum
+        before its link.
+    label
+        The class whose probability or score is wanted. Of two classes, the second by default.
+    output
+        Which of several outputs, by name or position.
+    tree
+        One member of an ensemble, instead of the whole.
+    feature_names, class_names
+        The columns to read and the labels to give, where they are not the model's.
+
+    Examples
+    --------
+    >>> import treeviz as tv
+    >>> tree = tv.grow({"age": [4, 9, 30, 41, 50]}, ["child", "child", "adult", "adult", "adult"])
+    >>> print(tv.to_sql(tree, dialect="duckdb"))
+    CASE
+      WHEN CAST("age" AS DOUBLE) <= 19.5e0 THEN 'child'
+      ELSE 'adult'
+    END
+    """
+    if (sql := DIALECTS.get(_ALIASES.get(name := str(dialect).lower(), name))) is None:
+        raise ValueError(f"Unknown dialect {dialect!r}. Use one of {listing(DIALECTS)}.")
+    picked = {"result": result, "label": label, "output": output, "tree": tree}
+    request = Request.of(
+        model, X, y, feature_names=feature_names, class_names=class_names, **picked
+    )
+    part, *others = request.parts
+    if others:
+        keys = listing(each.key for each in request.parts)
+        option = "output" if part.label is None else "label"
+        raise ValueError(f"An SQL expression has one value. Pick one of {keys} with {option}=.")
+    cases = Cases(request.model.schema, request.columns, sql)
+    classes = _literals(request.classes[part.output], sql) if request.gives_class else []
+    if isinstance(request.model, Ensemble):
+        return _formula(request.model, cases).value(request, part, classes)
+    spell: Any = classes.__getitem__ if classes else str if result == "leaf" else sql.number
+    results = list(map(spell, request.node_values(part)))
+    expression = cases.expression(Branches(request.model.nodes, results))
+    return expression if classes or result == "leaf" else _as_double(expression, sql)
+
+
+def _literals(labels: list[Any], sql: Dialect) -> list[str]:
+    """All of one type, as a CASE needs them."""
+    if all(isinstance(label, bool) for label in labels):
+        return [str(label).upper() for label in labels]
+    if all(isinstance(label, int) for label in labels):
+        return [str(int(label)) for label in labels]
+    if all(isinstance(label, int | float) for label in labels):
+        return [_as_double(sql.number(float(label)), sql) for label in labels]
+    return [sql.text(str(label)) for label in labels]
+
+
+def _as_double(expression: str, sql: Dialect) -> str:
+    return sql.read("number", expression) if sql.has_decimal_literals else expression
+
+
+def _formula(ensemble: Ensemble, cases: Cases) -> Formula:
+    sql, combination = cases.dialect, ensemble.combination
+    functions = {"exp": "EXP", "log": "LN", "abs": "ABS", "max": sql.greatest, "min": sql.least}
+
+    @cache
+    def score(column: int) -> str:
+        trees = (cases.expression(branches) for _, branches in terms(ensemble, column, sql.number))
+        divisor = combination.divisor.item(column)
+        start = combination.baseline.item(column) * divisor
+        summands = [sql.number(start)] * (start != 0) + [_as_double(tree, sql) for tree in trees]
+        total = _grouped(summands, lambda group: "(" + "\n+ ".join(group) + ")")
+        return total if divisor == 1 else f"({total} / {sql.number(divisor)})"
+
+    def call(function: str, *arguments: str) -> str:
+        return f"{functions[function]}({', '.join(arguments)})"
+
+    def best(pairs: list[tuple[str, str]]) -> str:
+        largest = _grouped([score for score, _ in pairs], lambda group: call("max", *group))
+        whens = (f"WHEN {score} THEN {result}" for score, result in pairs[:-1])
+        return "\n".join([f"CASE {largest}", *whens, f"ELSE {pairs[-1][1]} END"])
+
+    return Formula(score, sql.number, call, "CASE WHEN {} THEN {} ELSE {} END".format, best)
+
+
+def _grouped(items: list[str], join: Callable[[list[str]], str]) -> str:
+    """Items joined a group at a time, and so again until one is left."""
+    while len(items) > 1:
+        groups = (items[i : i + _GROUP] for i in range(0, len(items), _GROUP))
+        items = [join(group) if len(group) > 1 else group[0] for group in groups]
+    return items[0]

@@ -1,0 +1,113 @@
+"""A tree as Python's if statements, which send each row where `core.routing` would."""
+
+import keyword
+import math
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from treeviz.analysis.engines.branches import Branches, listed_labels
+from treeviz.analysis.engines.columns import held_as, label_numbers
+from treeviz.core.conditions import Condition, Interval, Subset
+from treeviz.core.schema import Schema
+
+_RESERVED = {"row", "math", "abs", "max", "min", *keyword.kwlist}
+
+
+def literal(value: Any) -> str:
+    """A number or a label as source. A label of another type becomes its text."""
+    value = value.item() if isinstance(value, np.number | np.bool_) else value
+    if isinstance(value, float) and math.isinf(value):
+        return "-math.inf" if value < 0 else "math.inf"
+    return repr(value if type(value) in (bool, int, float) else str(value))
+
+
+class Statements:
+    """Writes function bodies on a variable for each feature. A missing number is NaN there."""
+
+    def __init__(self, schema: Schema, columns: Sequence[str]) -> None:
+        self.schema, self.columns = schema, columns
+        self.helpers: set[str] = set()
+        """The names of those in `helpers` that the code so far calls."""
+        self._variables: dict[int, str] = {}
+        self._taken = set(_RESERVED)
+        self._labels = cache(self._spell_labels)
+
+    def lines(self, branches: Branches) -> tuple[list[str], list[str]]:
+        """A body that returns a tree's result, and the variables that it reads."""
+        read: set[int] = set()
+        lines = list(self._chain(branches, 0, "    ", read))
+        return lines, [self._variables[j] for j in sorted(read)]
+
+    def readings(self) -> list[str]:
+        """The lines that take the variables used so far from `row`."""
+        return [f"    {name} = {self._reading(j)}" for j, name in sorted(self._variables.items())]
+
+    def _chain(self, branches: Branches, at: int, indent: str, read: set[int]) -> Iterator[str]:
+        chain, otherwise = branches.chain(at)
+        for condition, to in chain:
+            read.add(condition.feature)
+            yield f"{indent}if {self._test(condition)}"
+            yield from self._chain(branches, to, indent + "    ", read)
+        yield f"{indent}return {otherwise}"
+
+    def _test(self, condition: Condition) -> str:
+        """What follows `if`, to the end of the line."""
+        x = self._variable(condition.feature)
+        if isinstance(condition, Subset):
+            return f"{self._membership(condition, x)}:"
+        return self._comparison(condition, x)
+
+    def _comparison(self, interval: Interval, x: str) -> str:
+        if interval.is_empty:
+            return f"math.isnan({x}):" if interval.missing else "False:"
+        if interval.is_full:
+            return "True:" if interval.missing else f"not math.isnan({x}):"
+        low, high, feature = interval.low.bound, interval.high.bound, self.schema[interval.feature]
+        sign, bound = (">", low) if math.isinf(high) else ("<=", high)
+        remark = f"  # {feature.spell(bound)}" if feature.kind in ("date", "duration") else ""
+        return f"{x} {sign} {bound!r}{f' or math.isnan({x})' if interval.missing else ''}:{remark}"
+
+    def _membership(self, subset: Subset, x: str) -> str:
+        codes, are_excluded = listed_labels(subset, self.schema)
+        labels = [self._labels(subset.feature)[code] for code in codes]
+        labels += ["None"] * (subset.missing != are_excluded)
+        if not labels:
+            return str(are_excluded)
+        return f"{x} {'not in' if are_excluded else 'in'} {{{', '.join(labels)}}}"
+
+    def _spell_labels(self, j: int) -> list[str]:
+        feature = self.schema[j]
+        is_time = held_as(feature).kind in ("date", "duration")
+        return [literal(x) for x in (label_numbers(feature) if is_time else feature.categories)]
+
+    def _reading(self, j: int) -> str:
+        feature, value = self.schema[j], f"row[{self.columns[j]!r}]"
+        held, is_category = held_as(feature), feature.kind == "category"
+        if held.kind in ("date", "duration"):
+            value = self._call(f"_{held.kind}", value, *["zoned=True"] * bool(held.time_zone))
+        elif not is_category:
+            marks = ", ".join(literal(float(mark)) for mark in feature.missing_values)
+            value = self._call("_number", value, *[f"missing=[{marks}]"] * bool(marks))
+        return self._call("_label", value) if is_category else value
+
+    def _call(self, helper: str, *arguments: str) -> str:
+        self.helpers.add(helper)
+        return f"{helper}({', '.join(arguments)})"
+
+    def _variable(self, j: int) -> str:
+        """A name like the column's. None starts with an underscore, as the helpers' names do."""
+        if j not in self._variables:
+            # Python itself takes identifiers with the same normal form for one.
+            words = re.sub(r"\W+", "_", unicodedata.normalize("NFKC", self.columns[j])[:40])
+            name = words.strip("_")
+            name = name if name.isidentifier() else f"x{j}"
+            while name in self._taken:
+                name += f"_{j}"
+            self._taken.add(name)
+            self._variables[j] = name
+        return self._variables[j]
