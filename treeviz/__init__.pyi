@@ -35,8 +35,9 @@ from .render.plots.waterfall import plot_waterfall as plot_waterfall
 from .render.text import to_text as to_text
 from .render.text import to_treelib as to_treelib
 from .render.theme import Theme as Theme
+from .widgets.entry import explore as explore
 from .widgets.explorer import Explorer as Explorer
-from .widgets.explorer import explore as explore
+from .widgets.playground import Playground as Playground
 from .widgets.playground import playground as playground
 
 __version__: str

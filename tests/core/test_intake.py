@@ -105,6 +105,7 @@ def test_class_names_are_never_swapped():
         ([1, 2], [0.5, np.inf], {}, "infinite"),
         ([1, 2], [0, 1], {"sample_weight": [1, -1]}, "not negative"),
         ({"price": ["1.5", "2", "?"]}, [0, 1, 1], {}, "'price' holds numbers as text.*to_numeric"),
+        ({"price": ["1,500", "2"]}, [0, 1], {}, "numbers as text.*thousands="),
         ({"day": ["01/02/2024", "03/02/2024"]}, [0, 1], {}, "'day' holds dates as text"),
         ({"id": [f"u{i}" for i in range(3000)]}, [0, 1] * 1500, {}, "'id' has 3,000 .*Drop it"),
     ],

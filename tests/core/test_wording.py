@@ -103,3 +103,9 @@ def test_shortest_decimal_stays_in_its_window(target, share):
     width = abs(target) * share
     assert target - width <= shortest_decimal(target, target - width, target + width)
     assert shortest_decimal(target, target - width, target + width) <= target + width
+
+
+def test_a_rows_long_value_is_rounded_but_never_up_to_a_threshold():
+    tree = tv.grow([1, 2], ["a", "b"])
+    assert "x0 is ≈1.667 (> 1.5)" in tv.to_text(tree, row=[5 / 3])
+    assert "x0 is ≈1.500003 (> 1.5)" in tv.to_text(tree, row=[1.5 + 1e-5 / 3])

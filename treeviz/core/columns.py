@@ -22,6 +22,7 @@ _KINDS: dict[str, Kind] = {
     "boolean": "bool",
 }
 _NUMBER = re.compile(r"[-+−(]?[$€£]?\s?[-+−]?[.,]?\d[\d,.'\s]*([eE][-+]?\d+)?\s?[%€)]?")
+_PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _DATE = re.compile(
     r"(\d{1,4}([-/.])\d{1,2}\2\d{1,4}|\d{1,2}[- ][A-Za-z]{3,9}[- ]\d{2,4}"
     r"|[A-Za-z]{3,9}\.? \d{1,2}, \d{4})([T ]\d.*)?"
@@ -172,9 +173,13 @@ def _time_zone(values: "pd.Series") -> str | None:
 def refuse_disguised(labels: list[Any], what: str) -> None:
     """Numbers and dates held as text would become categories, and lose their order unnoticed."""
     texts = [text for label in labels if (text := str(label).strip()).lower() not in _BLANKS]
+    to_numbers = 'pd.to_numeric(..., errors="coerce")'
+    if any(_NUMBER.fullmatch(text) and not _PLAIN_NUMBER.fullmatch(text) for text in texts):
+        # Coercing would make these values missing.
+        to_numbers = "read_csv's thousands= and decimal=, or strip its signs with .str.replace"
     for pattern, things, cure in (
         (_DATE, "dates", "pd.to_datetime"),
-        (_NUMBER, "numbers", 'pd.to_numeric(..., errors="coerce")'),
+        (_NUMBER, "numbers", to_numbers),
     ):
         alike = [text for text in texts if pattern.fullmatch(text)]
         if len(alike) > 0.8 * len(texts):

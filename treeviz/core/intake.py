@@ -102,6 +102,11 @@ def match(schema: Schema, table: Table, by_name: bool = False) -> list[int]:
     """Where in the table each feature is."""
     if table.names is not None:
         position = {name: at for at, name in enumerate(table.names)}
+        if len(joined := {name.replace(" ", "_"): at for name, at in position.items()}) == len(
+            position
+        ):
+            # LightGBM keeps "bill length" as "bill_length".
+            position = joined | position
         wanted = [feature.column or feature.name for feature in schema.features]
         for names in (wanted, schema.names):
             if all(name in position for name in names):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from treeviz.core.arrays import Array
+from treeviz.core.combination import TARGET_UNITS
 from treeviz.core.numbers import count, number, percent
 from treeviz.core.schema import position
 from treeviz.core.wording import Wording
@@ -18,8 +19,10 @@ if TYPE_CHECKING:
 class Labels:
     """Plain text about the nodes of a tree, by position. Escaping is up to the painter."""
 
-    def __init__(self, words: Wording) -> None:
+    def __init__(self, words: Wording, *, brief: bool = False) -> None:
+        """`brief` gives values four digits, as suits a picture."""
         self.words, self.tree, self.nodes = words, words.tree, words.tree.nodes
+        self._digits = 4 if brief else None
 
     def title(self) -> str:
         """What the tree predicts, if the data named it."""
@@ -28,12 +31,11 @@ class Labels:
     def facts(self) -> list[str]:
         """The heading: which tree this is, its task, criterion and size."""
         tree, leaves = self.tree, count(self.tree.n_leaves, "leaf", "leaves")
-        task = (
-            f"adds to the {tree.target.scale}" if tree.target.task == "score" else tree.target.task
-        )
+        task = tree.target.task
+        heading = f"adds to the {self._unit or 'prediction'}" if task == "score" else task
         if tree.uncut_leaves:
             leaves = f"cut to {tree.n_leaves:,} of {tree.uncut_leaves:,} leaves"
-        facts = [tree.origin, task, self.impurity_name, *self.size(0), leaves]
+        facts = [tree.origin, heading, self.impurity_name, *self.size(0), leaves]
         return [fact for fact in facts if fact]
 
     def notes(self) -> list[str]:
@@ -70,7 +72,9 @@ class Labels:
         """The model's rows, and its weight where that is another number."""
         size = [] if self.nodes.n_rows is None else [count(self.nodes.n_rows.item(at), "row")]
         if self.tree.is_weighted:
-            size.append(f"{self.tree.training.weight_name} {number(self.nodes.weight[at])}")
+            size.append(
+                f"{self.tree.training.weight_name} {number(self.nodes.weight[at], digits=self._digits)}"
+            )
         return size
 
     def support(self, at: int, output: int = 0) -> list[str]:
@@ -86,14 +90,14 @@ class Labels:
         if len(tree.target.outputs) == 1 and criterion in ("squared_error", "absolute_error"):
             impurity = self._impurity(at)
             if criterion == "absolute_error":
-                return f"mean error {number(impurity)}"
-            return f"sd {number(impurity**0.5)}"
+                return f"mean error {number(impurity, digits=3)}"
+            return f"sd {number(impurity**0.5, digits=3)}"
         data = tree.data
         if data is None or data.y is None or not tree.has_training_weights or self.shows_given:
             return ""
         rows = tree.rows(at)
         y, weight = data.y[rows, output], None if data.weight is None else data.weight[rows]
-        return f"sd {number(float(np.cov(y - y[0], aweights=weight, ddof=0)) ** 0.5)}"
+        return f"sd {number(float(np.cov(y - y[0], aweights=weight, ddof=0)) ** 0.5, digits=3)}"
 
     def given(self, at: int) -> str:
         """`12 given`, where the data is not the training data."""
@@ -111,8 +115,10 @@ class Labels:
         """One output's prediction: a class, a number, or a signed score."""
         target, value = self.tree.target, self.nodes.value[at, output]
         if target.is_classification:
-            return target.outputs[output].class_names[value.argmax()]
-        text = number(value.item(0), self._range.item(output))
+            name = target.outputs[output].class_names[value.argmax()]
+            # A bare number would read as a count.
+            return f"class {name}" if name.lstrip("-").replace(".", "", 1).isdecimal() else name
+        text = number(value.item(0), self._range.item(output), digits=self._digits)
         return f"+{text}" if target.task == "score" and float(text) > 0 else text
 
     def share(self, at: int, output: int = 0) -> str:
@@ -127,8 +133,8 @@ class Labels:
             phrase = self.value(at, k)
             if target.is_classification:
                 phrase += f" ({self.share(at, k)})"
-            elif target.task == "score":
-                phrase += f" {target.scale}"
+            elif target.task == "score" and self._unit:
+                phrase += f" {self._unit}"
             if self.nodes.value.shape[1] > 1:
                 phrase = f"{self.output_names[k]}: {phrase}"
             elif target.task == "regression":
@@ -192,6 +198,11 @@ class Labels:
         """Rounding leaves pure nodes of a fitted model with impurities like 1e-15."""
         impurity = self.nodes.impurity.item(at)
         return 0.0 if impurity < 1e-12 * self.nodes.impurity.item(0) else impurity
+
+    @cached_property
+    def _unit(self) -> str:
+        """The scale of a boosting stage's values, unless it is the target's own."""
+        return "" if self.tree.target.scale == TARGET_UNITS else self.tree.target.scale
 
     @cached_property
     def _range(self) -> Array:

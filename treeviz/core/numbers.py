@@ -25,16 +25,20 @@ def exact(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")
 
 
-def number(value: float, spread: float = math.inf) -> str:
+def number(value: float, spread: float = math.inf, *, digits: int | None = None) -> str:
     """A statistic, rounded for reading, and fine enough to tell apart values within `spread`.
 
     >>> number(2 / 3), number(0.000123456), number(123456.789), number(1e9 + 0.25, spread=1)
     ('0.667', '0.000123', '123457', '1000000000.25')
+    >>> number(108.805, digits=4), number(1378.2, digits=3)
+    ('108.8', '1378')
     """
     if not math.isfinite(value) or value == 0:
         return exact(value)
     magnitude = _magnitude(value)
     decimals = max(3, 2 - magnitude) if magnitude < 3 else max(0, 4 - magnitude)
+    if digits:
+        decimals = min(decimals, max(0, digits - 1 - magnitude))
     if 0 < spread < math.inf:
         decimals = max(decimals, 2 - _magnitude(spread))
         # What is left of a zero after rounding errors should print as zero.
