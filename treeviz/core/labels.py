@@ -72,9 +72,8 @@ class Labels:
         """The model's rows, and its weight where that is another number."""
         size = [] if self.nodes.n_rows is None else [count(self.nodes.n_rows.item(at), "row")]
         if self.tree.is_weighted:
-            size.append(
-                f"{self.tree.training.weight_name} {number(self.nodes.weight[at], digits=self._digits)}"
-            )
+            weight = number(self.nodes.weight.item(at), digits=self._digits)
+            size.append(f"{self.tree.training.weight_name} {weight}")
         return size
 
     def support(self, at: int, output: int = 0) -> list[str]:
