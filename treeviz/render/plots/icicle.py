@@ -20,6 +20,7 @@ from treeviz.render.theme import ThemeLike
 _COLUMNS = 2000
 """Nodes too small for an outline are drawn as an image, which is this many samples wide."""
 _OUTLINED = 3.0
+_STRENGTH = 0.85
 
 
 def plot_icicle(
@@ -74,7 +75,7 @@ def plot_icicle(
 
     panel = Panel(ax, theme, (560, float(np.clip(42 * n_levels, 60, 360))))
     width, height = panel.size[0] * (stop - start), panel.size[1] / n_levels
-    colors, depth = outcome.colors(outcome.value[under], 0.85), nodes.depth[under]
+    colors, depth = outcome.colors(outcome.value[under], _STRENGTH), nodes.depth[under]
     is_large = (width >= _OUTLINED) & (height >= _OUTLINED)
     if not is_large.all():
         image = _sampled(start, stop, depth - top, colors)
@@ -99,7 +100,7 @@ def plot_icicle(
     panel.ax.spines["bottom"].set_visible(False)
     panel.label(f"share of the {outcome.weight_name}" + f" in node {node}" * bool(root), "depth")
     if not outcome.has_classes:
-        outcome.color_bar(panel)
+        outcome.color_bar(panel, _STRENGTH)
     notes = ["Nodes of less purity have less colour."] * outcome.has_classes + outcome.notes(root)
     heading = "The whole tree" if not root else f"The tree under node {node}"
     return panel.finish(heading if title is None else title, outcome.facts(), notes, outcome.keys())

@@ -84,7 +84,7 @@ def plot_importance(
     panel = Panel(ax, theme, (340, max(40, 19 * min(len(ranked), max_bars))))
     most = max(2, min(max_bars, int(panel.size[1] / (BODY + 1))))
     _bars(panel, *_lumped(amounts, names, ranked, most), signed=row is not None)
-    panel.label(measure)
+    panel.label(measure * bool(len(ranked)))
     facts, more = _about(shown)
     return panel.finish(heading if title is None else title, facts, notes + more)
 
@@ -124,6 +124,9 @@ def _lumped(
 
 
 def _bars(panel: Panel, lengths: Floats, names: list[str], lumped: bool, signed: bool) -> None:
+    if not len(lengths):
+        panel.say("No split gains anything.")
+        return
     theme, place = panel.theme, np.arange(len(lengths))
     colors = [theme.palette[int(length < 0) % len(theme.palette)] for length in lengths]
     colors[len(colors) - lumped :] = [theme.neutral] * lumped
@@ -133,16 +136,11 @@ def _bars(panel: Panel, lengths: Floats, names: list[str], lumped: bool, signed:
     for k, (length, text) in enumerate(zip(lengths, texts, strict=True)):
         side = -1 if length < 0 else 1
         panel.text(text, (length, k), (4 * side, 0), ha="right" if length < 0 else "left")
-    if not len(lengths):
-        middle = {"xycoords": "axes fraction", "ha": "center"}
-        panel.text("No split gains anything.", (0.5, 0.5), color=theme.muted, **middle)
     # The numbers at the ends of the bars stay inside the axes.
-    text_share = min(
-        0.3, max((panel.width(t, SMALL) + 6 for t in texts), default=0) / panel.size[0]
-    )
+    text_share = min(0.3, max((panel.width(t, SMALL) + 6 for t in texts)) / panel.size[0])
     extra = (high - low) * text_share / (1 - 2 * text_share) or 1.0
     number_axis(panel, "x", low - extra * (low < 0), high + extra, unit="" if signed else "%")
-    panel.ax.set_ylim(max(len(lengths), 1) - 0.5, -0.5)
+    panel.ax.set_ylim(len(lengths) - 0.5, -0.5)
     panel.ax.axvline(0, color=theme.muted, linewidth=0.8, clip_on=False)
     panel.name_ticks("y", place, names, 210 if signed else 170)
 

@@ -1,15 +1,14 @@
 """What a tree predicts for one output, in the words and colours of the plots."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgb, to_rgba_array
+from matplotlib.colors import to_rgb, to_rgba_array
 
 from treeviz.analysis.totals import is_scored
 from treeviz.core.arrays import Floats
 from treeviz.core.labels import Labels
+from treeviz.render.diagram.coloring import Coloring
 from treeviz.render.plots.panel import SMALL, Key, Panel
 from treeviz.render.plots.scales import number_axis, padded
 from treeviz.render.theme import ThemeLike, as_theme
@@ -26,14 +25,11 @@ class Outcome:
         self.theme = as_theme(theme)
         self.output = labels.output(output)
         self.has_classes = self.tree.target.is_classification
-        self.class_names: tuple[str, ...] = ()
-        self.class_colors: list[str] = []
-        if self.has_classes:
-            described = self.tree.target.outputs[self.output]
-            self.class_names, self.class_colors = (
-                described.class_names,
-                self.theme.colors(described),
-            )
+        self._coloring = Coloring(self.tree, self.theme, self.output)
+        self.class_colors = self._coloring.classes
+        self.class_names = (
+            self.tree.target.outputs[self.output].class_names if self.has_classes else ()
+        )
         self.value = self.nodes.value[:, self.output, : len(self.class_names) or 1]
         """(nodes, classes): class shares, or one number."""
 
@@ -118,17 +114,18 @@ class Outcome:
             chance = 1 / max(2, len(self.class_names))
             amount = strength * (0.3 + 0.7 * (value.max(axis=-1) - chance) / (1 - chance))
         else:
-            full, amount = self._ramp.to_rgba(value[..., 0].ravel()), np.array(strength)
-            full = full[:, :3].reshape(*value.shape[:-1], 3)
+            shades, (low, high) = to_rgba_array(self._coloring.shades)[:, :3], self._coloring.scale
+            position = np.interp(value[..., 0], padded([low, high], 0), (0, len(shades) - 1))
+            full, amount = shades[np.rint(position).astype(int)], np.array(strength)
         background = np.array(to_rgb(self.theme.background))
         return np.clip(background + (full - background) * amount[..., None], 0, 1)
 
-    def color_bar(self, panel: Panel) -> None:
+    def color_bar(self, panel: Panel, strength: float = 1.0) -> None:
         """Say what the colours of numbers mean, to the right of a panel."""
         width = panel.size[0]
         bar = panel.inset(1 + 10 / width, 0, 7 / width, 1)
-        low, high = self._range
-        shades: Any = self.colors(np.linspace(low, high, 128)[:, None, None])
+        low, high = padded([*self._coloring.scale, *self.value[self.nodes.leaves, 0]], 0)
+        shades: Any = self.colors(np.linspace(low, high, 128)[:, None, None], strength)
         bar.ax.imshow(shades, extent=(0, 1, low, high), origin="lower", aspect="auto")
         number_axis(bar, "y", low, high)
         bar.ax.set_xticks([])
@@ -140,12 +137,3 @@ class Outcome:
     @property
     def _is_one_of_several(self) -> bool:
         return self.nodes.value.shape[1] > 1
-
-    @cached_property
-    def _range(self) -> tuple[float, float]:
-        return padded(self.value[self.nodes.leaves, 0], margin=1e-9)
-
-    @cached_property
-    def _ramp(self) -> ScalarMappable:
-        colors = LinearSegmentedColormap.from_list("values", self.theme.ramp)
-        return ScalarMappable(Normalize(*self._range), colors)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
@@ -59,19 +60,30 @@ class Panel:
     @property
     def size(self) -> tuple[float, float]:
         """The width and height of the data area."""
-        width, height = self.ax.bbox.size * 72 / self.ax.figure.dpi
-        return width, height
+        return size_of(self.ax)
 
-    def beside(self, ax: Axes) -> "Panel":
-        """Another panel of the same plot, which `finish` on this one finishes too."""
+    def inset(self, left: float, bottom: float, width: float, height: float) -> "Panel":
+        """A panel placed in shares of this one's data area, and finished with it."""
+        ax = self.ax.inset_axes((left, bottom, width, height))
+        if self.owns_figure:
+            # It keeps its place, and the user finds it among the figure's Axes.
+            self.ax.child_axes.remove(ax)
+            self.ax.figure.add_axes(ax)
+            self.ax.figure.sca(self.ax)
         panel = Panel(ax, self.theme)
         panel._family = self._family
         self._family.append(panel)
         return panel
 
-    def inset(self, left: float, bottom: float, width: float, height: float) -> "Panel":
-        """A panel placed in shares of this one's data area."""
-        return self.beside(self.ax.inset_axes((left, bottom, width, height)))
+    def clear_axes(self) -> None:
+        """No ticks and no baseline: for a frame around other panels."""
+        self.ax.set(xticks=[], yticks=[])
+        self.ax.spines["bottom"].set_visible(False)
+
+    def say(self, message: str) -> None:
+        """A sentence in place of data."""
+        self.clear_axes()
+        self.text(message, (0, 0.5), size=BODY, xycoords="axes fraction")
 
     def width(self, text: str, size: float = BODY, bold: bool = False) -> float:
         """How wide a line of text can be."""
@@ -136,6 +148,19 @@ class Panel:
         style = self._style(size) | options
         self._tick_names.append((getattr(self.ax, f"{axis}axis"), positions, fitted, style))
 
+    def headline(self, title: str | None, *choices: str) -> str:
+        """The user's title, or else the first of `choices` that fits, or else the last."""
+        fitting = (each for each in choices if self.width(each, TITLE, bold=True) <= self.size[0])
+        return next(fitting, choices[-1]) if title is None else title
+
+    def title(self, text: str, above: float, size: float = TITLE, color: str | None = None) -> None:
+        """The Axes's title, at the left and `above` the data."""
+        style = self._style(size, color, bold=True)
+        text = "\n".join(
+            Ruler(size, True, self.theme.font).wrap(text, self.size[0], 1 + (size == TITLE))
+        )
+        self._texts.append(self.ax.set_title(text, loc="left", y=1, pad=above, **style))
+
     def finish(
         self,
         title: str,
@@ -153,8 +178,7 @@ class Panel:
             lines = [line.replace(_GLUE, " ") for line in lines]
             self._block(lines, (0, 1), "axes fraction", above, BODY)
             above += len(lines) * BODY * LEADING + 5
-        title, style = self.shorten(title, room, TITLE, bold=True), self._style(TITLE, bold=True)
-        self._texts.append(self.ax.set_title(title, loc="left", y=1, pad=above, **style))
+        self.title(title, above)
         if lines := [line for note in notes for line in self.wrap(note, room, SMALL)]:
             self._block(lines, (0, 0), ("axes fraction", self.ax.xaxis.label), -8, SMALL)
         self._typeset()
@@ -192,7 +216,13 @@ class Panel:
         """Rows of keys above the data. Returns their height."""
         names = [self.shorten(name, min(LONGEST_NAME, room - 24), SMALL) for name, _ in keys]
         widths = [self.width(name, SMALL) + 3.1 * SMALL for name in names]
-        columns = len(keys) if sum(widths) <= room else max(1, int(room / max(widths)))
+        # matplotlib fills columns from the top, the first ones with a key more than the others.
+        fitting = (
+            n
+            for n in range(len(keys), 0, -1)
+            if sum(column.max() for column in np.array_split(widths, n)) <= room
+        )
+        columns = next(fitting, 1)
         legend = self.ax.legend(
             [Patch(facecolor=key) if isinstance(key, str) else key for _, key in keys],
             names,
@@ -215,6 +245,12 @@ class Panel:
             text.set(**self._style(SMALL))
             self._texts.append(text)
         return -(-len(keys) // columns) * SMALL * 1.5
+
+
+def size_of(ax: Axes) -> tuple[float, float]:
+    """The width and height of an Axes."""
+    width, height = ax.bbox.size * 72 / ax.figure.dpi
+    return width, height
 
 
 def is_dark(color: Any) -> bool:

@@ -12,7 +12,7 @@ from treeviz.core.numbers import count
 from treeviz.core.schema import Names
 from treeviz.readers import as_tree
 from treeviz.render.plots.outcome import Outcome
-from treeviz.render.plots.panel import TITLE, Panel
+from treeviz.render.plots.panel import Panel
 from treeviz.render.plots.points import Points
 from treeviz.render.plots.regions import draw_regions
 from treeviz.render.plots.steps import draw_steps
@@ -81,15 +81,14 @@ def plot_partition(
     else:
         keys = draw_regions(panel, outcome, points, axes, found[0])
     heading = f"Prediction by {' and '.join(shown.schema[j].name for j in chosen)}"
-    if panel.shorten(heading, panel.size[0], TITLE, bold=True) != heading:
-        heading = "What the tree predicts"
+    heading = panel.headline(title, heading, "What the tree predicts")
     notes = [*_notes(outcome, axes), *points.notes(), *outcome.labels.notes()]
-    return panel.finish(heading if title is None else title, outcome.facts(), notes, keys)
+    return panel.finish(heading, outcome.facts(), notes, keys)
 
 
 def _checked(features: list[int], n_depths: int) -> list[int]:
-    if len(features) not in (1, 2):
-        raise ValueError(f"features names {len(features)} different features. Give one or two.")
+    if len(features) not in (1, 2) or len(set(features)) < len(features):
+        raise ValueError(f"features has {len(features)} entries. Give one or two different ones.")
     if len(features) == 2 and n_depths > 1:
         raise ValueError(
             "Several depths can be overlaid along one feature only. Give one feature, or call "

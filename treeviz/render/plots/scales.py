@@ -9,24 +9,37 @@ import numpy as np
 from matplotlib.dates import AutoDateLocator, num2date
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from treeviz.core.arrays import Floats
+from treeviz.core.arrays import Bools, Floats
 from treeviz.core.numbers import SECOND, number
 from treeviz.core.schema import Feature
 from treeviz.render.plots.panel import LONGEST_NAME, SMALL, Panel
+from treeviz.render.ruler import Ruler
+from treeviz.render.theme import Theme
 
 Side = Literal["x", "y"]
+_UPRIGHT_NAME = 64.0
 _STEPS = [1, 2, 5, 10]
 _TIME_UNITS = (86400 * SECOND, 3600 * SECOND, 60 * SECOND, SECOND)
 
 
 def number_axis(
-    panel: Panel, side: Side, low: float, high: float, *, unit: Literal["", "%", "count"] = ""
+    panel: Panel,
+    side: Side,
+    low: float,
+    high: float,
+    *,
+    unit: Literal["", "%", "count"] = "",
+    ticks_from: float | None = None,
 ) -> None:
     """An axis between two numbers. Its ticks are written out whole, with no offset to overlook."""
     axis, spread = getattr(panel.ax, f"{side}axis"), abs(high - low)
     getattr(panel.ax, f"set_{side}lim")(low, high)
     locator = MaxNLocator(_n_steps(panel, side, low, high), steps=_STEPS, integer=unit == "count")
     axis.set_major_locator(locator)
+    if ticks_from is not None:
+        locator.set_params(nbins=_n_steps(panel, side, low, high) + 1)
+        ticks = np.asarray(locator.tick_values(ticks_from, high))
+        axis.set_ticks(ticks[(ticks >= ticks_from) & (ticks <= high)])
     if unit == "%":
         axis.set_major_formatter(PercentFormatter(1, decimals=None if spread < 0.1 else 0))
     elif unit == "count":
@@ -71,6 +84,8 @@ class Scale:
     """For categories and bools: the values in their order, each in a slot of width one."""
     gutter: float = 0.0
     """The width of the slot after `high` for missing numbers."""
+    is_whole: bool = False
+    """Whether ticks keep to whole numbers."""
 
     @classmethod
     def of_slots(cls, feature: Feature, values: Floats) -> "Scale":
@@ -89,12 +104,21 @@ class Scale:
         in_gutter = self.high + self.gutter * (0.5 + jitter)
         return np.where(np.isnan(values), in_gutter, np.clip(values, self.low, self.high))
 
+    def between(self, thresholds: Floats) -> Floats:
+        """Positions of thresholds. An infinite one parts the present values from the missing."""
+        last = self.high - (self.slots is not None and self.feature.kind == "bool")
+        return np.where(thresholds == np.inf, last, np.clip(thresholds, self.low, self.high))
+
+    def is_beyond(self, values: Floats) -> Bools:
+        """Which values the axis does not reach."""
+        return ((values < self.low) | (values > self.high)) & (self.slots is None)
+
     def apply(self, panel: Panel, side: Side) -> None:
         """Set an axis's limits and ticks."""
         number_axis(panel, side, self.low, self.high + self.gutter)
         if self.slots is not None:
             name_slots(panel, side, [*map(self.feature.spell, self.slots.tolist())])
-        elif self.gutter or self.feature.kind != "number":
+        elif self.gutter or self.is_whole or self.feature.kind != "number":
             positions, names = self._ticks(panel, side)
             panel.name_ticks(side, positions, names, size=SMALL, color=panel.theme.muted)
 
@@ -106,6 +130,7 @@ class Scale:
             units = _TIME_UNITS if self.feature.kind == "duration" else ()
             unit = next((unit for unit in units if spread > 2 * unit), 1.0)
             locator = MaxNLocator(_n_steps(panel, side, low / unit, high / unit), steps=_STEPS)
+            locator.set_params(integer=self.is_whole, min_n_ticks=1 if self.is_whole else 2)
             ticks = np.asarray(locator.tick_values(low / unit, high / unit)) * unit
         ticks = ticks[(ticks >= low) & (ticks <= high)]
         is_number = self.feature.kind == "number"
@@ -125,12 +150,28 @@ def name_slots(panel: Panel, side: Side, names: list[str]) -> None:
     slot = panel.size[side == "y"] / len(names)
     step = int((SMALL + 2) / slot) + 1
     style: dict[str, Any] = {"size": SMALL, "color": panel.theme.muted}
-    if side == "x" and max(panel.width(name, SMALL) for name in names) <= slot:
-        panel.name_ticks(side, range(len(names)), names, slot, **style)
+    if side == "x" and _level_lines(names, panel.size[0], panel.theme):
+        panel.name_ticks(side, range(len(names)), names, slot, lines=2, **style)
     else:
         style["rotation"] = 90 if side == "x" else 0
-        room = LONGEST_NAME / (3 if side == "x" else 2)
+        room = _UPRIGHT_NAME if side == "x" else LONGEST_NAME / 2
         panel.name_ticks(side, range(0, len(names), step), names[::step], room, **style)
+
+
+def names_height(names: list[str], room: float, theme: Theme) -> float:
+    """How tall `name_slots` makes the names under an axis of this width."""
+    if lines := _level_lines(names, room, theme):
+        return lines * SMALL * 1.1
+    return min(max(map(Ruler(SMALL, font=theme.font).width, names)), _UPRIGHT_NAME)
+
+
+def _level_lines(names: list[str], room: float, theme: Theme) -> int:
+    """The lines that names take side by side, or 0 if two would not do without breaking words."""
+    ruler, slot = Ruler(SMALL, font=theme.font), room / max(len(names), 1)
+    if any(ruler.width(word) > slot for name in names for word in name.split()):
+        return 0
+    lines = max((len(ruler.wrap(name, slot)) for name in names), default=1)
+    return lines if lines <= 2 else 0
 
 
 def _tick(value: float, low: float, high: float) -> str:

@@ -1,0 +1,161 @@
+"""Every plot draws every kind of tree, with no warning and no label on top of another."""
+
+import io
+from functools import cache
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier
+
+import figures
+import samples
+import treeviz as tv
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def penguins():
+    return tv.grow(*samples.penguins(), max_depth=4)
+
+
+def kinds_of_columns():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {
+            "day": pd.date_range("2021-03-01", periods=300, freq="D", tz="Europe/Paris"),
+            "wait": pd.to_timedelta(random.integers(0, 5000, 300), unit="min"),
+            "member": random.random(300) < 0.5,
+            "town": random.choice([f"town number {k}" for k in range(40)], 300),
+        }
+    )
+    y = 3.0 * (np.arange(300) > 170) + 2 * (X["wait"] > "30h") + X["member"] + random.random(300)
+    X.loc[::17, "day"] = pd.NaT
+    return tv.grow(X, y, max_depth=3, sample_weight=random.random(300))
+
+
+def awkward_names():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(200, 11)), columns=samples.AWKWARD_NAMES)
+    score = X.iloc[:, 4] + X.iloc[:, 10] + X.iloc[:, 9] / 2
+    y = np.array(samples.AWKWARD_NAMES)[np.minimum(score.rank().astype(int) // 19, 10)]
+    return tv.grow(X, pd.Series(y, name="$y_1$"), max_depth=3)
+
+
+def fifty_classes():
+    X = np.random.default_rng(0).random((600, 2))
+    return tv.grow(X, [f"c{k}" for k in (X * [10, 5]).astype(int) @ [5, 1]])
+
+
+def extreme_numbers():
+    X = np.random.default_rng(0).random((100, 2))
+    return tv.grow(X * [1e-9, 1] + [0, 1e9], X.sum(axis=1) + 1e9, max_depth=2)
+
+
+def multi_output():
+    X, y = samples.penguins()
+    return tv.grow(X.drop(columns="island"), X[["island"]].assign(species=y), max_depth=2)
+
+
+def numeric_penguins():
+    X, y = samples.penguins()
+    X = X.select_dtypes("number").dropna()
+    return X, y[X.index]
+
+
+def boosting_stage():
+    X, y = numeric_penguins()
+    return tv.read(GradientBoostingClassifier(n_estimators=2, random_state=0).fit(X, y), X, y)[4]
+
+
+def forest_member():
+    X, y = numeric_penguins()
+    return tv.read(RandomForestClassifier(2, max_depth=3, random_state=0).fit(X, y), X, y)[1]
+
+
+def other_data():
+    X, y = numeric_penguins()
+    model = DecisionTreeClassifier(max_depth=3, random_state=0).fit(X[::2], y[::2])
+    return tv.read(model, X[1::9], y[1::9])
+
+
+def one_row():
+    return tv.grow([3.0], ["only"])
+
+
+def constant_target():
+    return tv.grow([1, 2, 3], [2.5, 2.5, 2.5])
+
+
+def chain():
+    return tv.grow(*samples.chain(1500))
+
+
+CASES = [
+    *(penguins, kinds_of_columns, awkward_names, fifty_classes, extreme_numbers, multi_output),
+    *(boosting_stage, forest_member, other_data, one_row, constant_target, chain),
+]
+PLOTS = {
+    "splits": lambda tree, **options: tv.plot_splits(tree, max_panels=3, **options),
+    "one split": lambda tree, **options: tv.plot_splits(tree, feature=0, **options),
+    "partition": tv.plot_partition,
+    "steps": lambda tree, **options: tv.plot_partition(tree, features=0, **options),
+    "importance": tv.plot_importance,
+    "size": tv.plot_leaves,
+    "purity": lambda tree, **options: tv.plot_leaves(tree, kind="purity", **options),
+    "target": lambda tree, **options: tv.plot_leaves(tree, kind="target", **options),
+    "complexity": tv.plot_complexity,
+    "icicle": tv.plot_icicle,
+}
+REFUSED = {
+    (boosting_stage, "complexity"): "no score of its own",
+    (boosting_stage, "purity"): "keeps no impurity",
+    (boosting_stage, "splits"): "one term of a sum",
+    (boosting_stage, "one split"): "one term of a sum",
+    (one_row, "one split"): "constant",
+    (constant_target, "complexity"): "not constant",
+}
+tree_of = cache(lambda case: case())
+
+
+@pytest.mark.parametrize("plot", PLOTS)
+@pytest.mark.parametrize("case", CASES)
+def test_labels_are_legible(case, plot):
+    if (case, plot) in REFUSED:
+        with pytest.raises(ValueError, match=REFUSED[case, plot]):
+            PLOTS[plot](tree_of(case))
+        assert not plt.get_fignums()
+    else:
+        assert figures.faults(PLOTS[plot](tree_of(case)).figure) == []
+
+
+@pytest.mark.parametrize("plot", PLOTS)
+def test_manners_on_the_callers_axes(plot):
+    before, figure = dict(mpl.rcParams), Figure(figsize=(8, 6), layout="constrained")
+    ax = figure.add_subplot()
+    (own,) = ax.plot([0, 1], [0, 1])
+    drawn = PLOTS[plot](tree_of(other_data), ax=ax, theme="dark", title="$mine$")
+    figure.savefig(io.BytesIO(), format="svg")
+    assert drawn is ax and own in ax.lines and ax.get_title("left") == "$mine$"
+    assert not plt.get_fignums() and dict(mpl.rcParams) == before
+    assert mpl.colors.to_hex(figure.get_facecolor()) == tv.Theme.named("dark").background
+    assert tuple(figure.get_size_inches()) == (8, 6)
+    assert "not the training data" in figures.words(figure)
+    assert figures.faults(figure) == []
+
+
+def test_names_are_shown_as_typed():
+    shown = figures.words(tv.plot_partition(tree_of(awkward_names), features=[4, 9]))
+    for name in ("$x^2$ and $\\frac$", "나이 年齢", "back\\slash \\N \\l", "</script>", "$y_1$"):
+        assert name in shown
+
+
+def test_lacking_glyphs_give_one_warning():
+    tree = tv.grow({"\U00013000": [1, 2]}, ["\U00013001", "\U00013002"])
+    with pytest.warns(UserWarning) as caught:
+        tv.plot_leaves(tree).figure.savefig(io.BytesIO())
+    assert len(caught) == 1

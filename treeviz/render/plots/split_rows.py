@@ -1,0 +1,98 @@
+"""The strip under a curve of `plot_splits`: the node's rows along the same feature."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.lines import Line2D
+
+from treeviz.analysis.split_views import SplitView, bulk
+from treeviz.core.arrays import Floats
+from treeviz.core.numbers import number
+from treeviz.render.plots.boxes import boxes, stacks
+from treeviz.render.plots.outcome import Outcome
+from treeviz.render.plots.panel import Panel
+from treeviz.render.plots.scales import Scale, padded
+
+STRIP = 0.36
+"""The share of a panel's height that is set aside for the rows."""
+_HEIGHT = STRIP - 0.03
+_POINTS_PER_WIDTH = 4
+
+
+def draw_rows(
+    panel: Panel, outcome: Outcome, view: SplitView, scale: Scale, edges: Floats, is_labelled: bool
+) -> dict[str, Any]:
+    """A histogram by class, or a numeric target as points. Returns the legend's keys.
+
+    `is_labelled` puts the ends of a numeric target's range to the right of the panel.
+    """
+    if scale.gutter:
+        panel.ax.axvline(scale.high, color=panel.theme.border, linewidth=0.8, zorder=1)
+    if outcome.has_classes:
+        return _classes(panel, outcome, view, scale, edges)
+    return _targets(panel, outcome, view, scale, is_labelled)
+
+
+def _places(scale: Scale, values: Floats, jitter: Any = 0.0) -> Floats:
+    """NaN for the outliers that the axis leaves out."""
+    return np.where(scale.is_beyond(values), np.nan, scale.place(values, jitter))
+
+
+def _classes(
+    panel: Panel, outcome: Outcome, view: SplitView, scale: Scale, edges: Floats
+) -> dict[str, Any]:
+    middles, width = (edges[:-1] + edges[1:]) / 2, edges[1] - edges[0]
+    if scale.gutter:
+        edges = np.append(edges, scale.high + scale.gutter)
+        middles = np.append(middles, scale.high + scale.gutter / 2)
+    weights = view.class_weights(_places(scale, view.x), edges, outcome.output)
+    half = min(width * 0.44, (scale.high - scale.low) * 0.08)
+    # A few single rows would otherwise each fill the strip.
+    tallest = max(weights.sum(axis=1).max(), 3 * weights.sum() / len(view.rows))
+    heights = weights / tallest * _HEIGHT
+    style: dict[str, Any] = {"upright": True, "transform": panel.ax.get_xaxis_transform()}
+    stacks(panel, middles - half, middles + half, heights, outcome.class_colors, **style)
+    return {
+        name: color for (name, color), w in zip(outcome.keys(), weights.T, strict=False) if w.any()
+    }
+
+
+def _targets(
+    panel: Panel, outcome: Outcome, view: SplitView, scale: Scale, is_labelled: bool
+) -> dict[str, Any]:
+    theme, data = panel.theme, outcome.tree.need_data("This")
+    assert data.y is not None
+    y, on_strip = data.y[view.rows, outcome.output], panel.ax.get_xaxis_transform()
+    sides = view.featured.children.value[:, outcome.output, 0]
+    low, high = bulk(y, sides.tolist())[[0, -1]]
+    limits, random = padded([low, high], 0.04), np.random.default_rng(0)
+
+    def height(values: Any) -> Any:
+        return np.interp(values, limits, (0, _HEIGHT))
+
+    if view.source.is_category:
+        slots, top = np.arange(scale.high), height(view.slot_values(outcome.output))
+        color = theme.tint(theme.palette[0], 0.3)
+        boxes(panel, slots - 0.42, slots + 0.42, 0, top, facecolors=color, transform=on_strip)
+    some = random.choice(len(y), min(len(y), int(_POINTS_PER_WIDTH * panel.size[0])), replace=False)
+    x = _places(scale, view.x[some], random.uniform(-0.3, 0.3, len(some)))
+    style: dict[str, Any] = {"color": theme.palette[0], "mew": 0, "linestyle": "", "marker": "o"}
+    size, alpha = (2.2, 0.45) if len(some) > 100 else (3.6, 0.8)
+    panel.ax.plot(x, height(y[some]), markersize=size, alpha=alpha, transform=on_strip, **style)
+    name = panel.shorten(outcome.name, 70) + " (a sample)" * (len(some) < len(y))
+    keys = {name: Line2D([], [], markersize=4, **style)}
+    if is_labelled:
+        signs = {low: "≤ " * bool(y.min() < low), high: "≥ " * bool(y.max() > high)}
+        for end, sign in signs.items():
+            where: dict[str, Any] = {"xycoords": "axes fraction", "color": theme.palette[0]}
+            panel.text(sign + number(end, high - low), (1, height(end)), (4, 0), **where)
+    if (place := view.place(view.featured)) is not None and view.featured.allowed:
+        cut = scale.between(np.array(place)).item()
+        left, right = height(sides)
+        steps = (
+            [scale.low, cut, np.nan, cut, scale.high + scale.gutter],
+            [left, left, 0, right, right],
+        )
+        (line,) = panel.ax.plot(*steps, color=theme.ink, linewidth=1, transform=on_strip)
+        keys["each side's prediction"] = line
+    return keys
