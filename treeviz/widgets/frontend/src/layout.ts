@@ -1,0 +1,86 @@
+/** Where the cards go. In a tree too big for its frame, each level is smaller than the last. */
+
+import { hierarchy, tree as tidy } from "d3-hierarchy";
+
+export interface Size {
+  width: number;
+  height: number;
+}
+
+/** The middle of a card's top edge, and the card's scale. */
+export interface Place {
+  x: number;
+  y: number;
+  scale: number;
+}
+
+export interface Layout extends Size {
+  /** Level by level, from left to right. */
+  places: Map<number, Place>;
+  left: number;
+  top: number;
+  taper: number;
+  /** What is added to each gap between levels, and the number of those gaps. */
+  stretch: number;
+  levels: number;
+}
+
+export interface Shape {
+  root: number;
+  children(at: number): number[] | undefined;
+  size(at: number): Size & { rise: number };
+}
+
+/** The scale down to which a card's text can be read. */
+export const LEGIBLE = 0.68;
+
+const GAP = { across: 14, down: 44 };
+const MARGIN = 26;
+const SMALLEST = 0.22;
+const TAPERS = [1, 0.93, 0.86, 0.79, 0.72, 0.65];
+
+export function layOut(shape: Shape, taper: number, stretch = 0): Layout {
+  const scale = (depth: number) => Math.max(SMALLEST, taper ** Math.max(0, depth - 1));
+  const room = (at: number) => (shape.size(at).width + GAP.across) / 2;
+  const nodes = tidy<number>()
+    .nodeSize([1, 1])
+    .separation((a, b) => (room(a.data) + room(b.data)) * scale(a.depth))(
+      hierarchy(shape.root, shape.children),
+    )
+    .descendants();
+  const places = new Map<number, Place>();
+  let [left, right, y, bottom, level] = [0, 0, 0, 0, 0];
+  const rises: number[] = [];
+  for (const { data, depth } of nodes)
+    rises[depth] = Math.max(rises[depth] ?? 0, shape.size(data).rise);
+  for (const { data, depth, x } of nodes) {
+    if (depth > level)
+      [level, y] = [
+        depth,
+        bottom + stretch + GAP.down * Math.sqrt(scale(depth)) + rises[depth] * scale(depth),
+      ];
+    places.set(data, { x, y, scale: scale(depth) });
+    left = Math.min(left, x - room(data) * scale(depth));
+    right = Math.max(right, x + room(data) * scale(depth));
+    bottom = Math.max(bottom, y + shape.size(data).height * scale(depth));
+  }
+  const size = { width: right - left + MARGIN, height: bottom + 2 * MARGIN };
+  return { places, left: left - MARGIN / 2, top: -MARGIN, taper, stretch, levels: level, ...size };
+}
+
+/** The least tapered layout whose top can be read when all of it is in the frame. */
+export function layOutIn(shape: Shape, frame: Size): Layout {
+  let layout = layOut(shape, TAPERS[0]);
+  for (const taper of TAPERS.slice(1)) {
+    if (fitScale(layout, frame) >= LEGIBLE) break;
+    layout = layOut(shape, taper);
+  }
+  const spare = frame.height / fitScale(layout, frame) - layout.height;
+  return spare < 1
+    ? layout
+    : layOut(shape, layout.taper, Math.min(GAP.down, spare / layout.levels));
+}
+
+export function fitScale(content: Size, frame: Size): number {
+  return Math.min(frame.width / content.width, frame.height / content.height, 1.1);
+}

@@ -1,0 +1,79 @@
+/** The selected node, or else the top one: its rule, its numbers, and why it splits as it does. */
+
+import type { Curve, Why } from "./contract";
+import { button, type Child, fill, html, note, whenChanged } from "./dom";
+import { WAITING } from "./kernel";
+import type { Session } from "./session";
+import { whyView } from "./why";
+
+export class NodePanel {
+  private readonly summary = html("div");
+  private readonly title = html("h3");
+  private readonly why = html("div", { class: "tve-why" });
+  readonly element = html("div", {}, this.summary, this.title, this.why);
+  private at = 0;
+  private readonly paintSummary = whenChanged(() => fill(this.summary, ...this.describe()));
+  private readonly paintWhy = whenChanged(() => this.explain(this.at));
+
+  constructor(private readonly session: Session) {}
+
+  update(): void {
+    const { session } = this;
+    const at = session.selected ?? session.root;
+    this.at = at;
+    const isSplit = session.isSplit(at);
+    const wasSplit = session.contents.left[at] >= 0;
+    this.paintSummary(at, session.card(at), isSplit, session.open.has(at), session.root);
+    this.title.textContent = isSplit
+      ? "Why this split?"
+      : wasSplit
+        ? "The split that was cut"
+        : "What could split it?";
+    this.paintWhy(at);
+  }
+
+  private describe(): Child[] {
+    const { session, at } = this;
+    const card = session.card(at);
+    const isSplit = session.isSplit(at);
+    const isCut = !isSplit && session.contents.left[at] >= 0;
+    const stop = isCut ? "The sliders make this a leaf. The fitted model splits it." : card?.stop;
+    return [
+      html(
+        "div",
+        { class: "tve-between" },
+        html("h3", {}, `${isSplit ? "Node" : "Leaf"} ${session.contents.id[at]}`),
+        isSplit && button(session.open.has(at) ? "Fold" : "Unfold", () => session.toggle(at)),
+        isSplit && at !== session.root && button("Focus", () => session.focus(at)),
+      ),
+      html("ul", { class: "tve-rule" }, ...(card?.rule ?? []).map((part) => html("li", {}, part))),
+      ...(card?.facts ?? []).map(note),
+      stop ? html("p", { class: "tve-stop" }, stop) : null,
+    ];
+  }
+
+  private async explain(at: number): Promise<void> {
+    const { session } = this;
+    const { saved, key, heading, can_force } = session.contents;
+    const show = (...children: Child[]) => {
+      if (at === this.at) fill(this.why, ...children).ariaBusy = "false";
+    };
+    const force = ({ feature }: Curve, point: number) =>
+      session.request("force", { at, feature, point });
+    const words = async ({ feature }: Curve) => {
+      const again = await session.request<Why>("why", { at, feature });
+      return again?.curves.find((curve) => curve.feature === feature)?.trials ?? null;
+    };
+    // The last node's curves stay, dimmed, until these arrive: an empty panel would flicker.
+    this.why.ariaBusy = "true";
+    try {
+      const why = saved
+        ? saved.why[at]
+        : await session.page.kernel.ask<Why | null>("why", { key, at }, () => show(note(WAITING)));
+      const options = { colors: heading.colors, words, force: can_force ? force : null };
+      show(...(why ? whyView(why, options) : [note(saved?.no_curves ?? "")]));
+    } catch (error) {
+      show(note((error as Error).message));
+    }
+  }
+}

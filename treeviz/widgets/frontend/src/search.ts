@@ -1,0 +1,59 @@
+/** Finding nodes by the name of their feature or by their id. */
+
+import { html, whenChanged, whole } from "./dom";
+import type { Session } from "./session";
+import type { Stage } from "./stage";
+
+export class Search {
+  private readonly input = html("input", {
+    type: "search",
+    placeholder: "Find a feature or node id",
+    "aria-label": "Find a feature or node id",
+    input: () => this.session.page.refresh(),
+    keydown: (event: KeyboardEvent) => event.key === "Enter" && this.next(),
+  });
+  private readonly tally = html("span", { role: "status" });
+  readonly element = html("div", { class: "tve-search" }, this.input, this.tally);
+  private found: number[] = [];
+  private turn = -1;
+  private readonly search = whenChanged(() => {
+    const query = this.input.value.trim().toLowerCase();
+    const all = query ? this.matches(query) : [];
+    const { session } = this;
+    this.found = session.contents.saved ? all.filter((at) => session.card(at)) : all;
+    this.turn = -1;
+    session.matches = new Set(this.found);
+    const none = all.length ? "not in this file" : "none";
+    this.tally.textContent = query && (this.found.length ? `${whole(this.found.length)} ↵` : none);
+  });
+
+  constructor(
+    private readonly session: Session,
+    private readonly stage: Stage,
+  ) {}
+
+  update(): void {
+    this.search(this.input.value, this.session.cut);
+  }
+
+  /** The node with this id, then the splits on features with this in their name. */
+  private matches(query: string): number[] {
+    const { session } = this;
+    const { features, feature, by_importance } = session.contents;
+    const byId = /^#?\d+$/.test(query)
+      ? session.tree.position.get(Number(query.replace("#", "")))
+      : undefined;
+    const isNamed = features.map((name) => name.toLowerCase().includes(query));
+    const byName = by_importance.filter((at) => isNamed[feature[at]] && session.isSplit(at));
+    return [...new Set(byId !== undefined && session.isInCut(byId) ? [byId, ...byName] : byName)];
+  }
+
+  private next(): void {
+    if (!this.found.length) return;
+    this.turn = (this.turn + 1) % this.found.length;
+    const at = this.found[this.turn];
+    this.tally.textContent = `${this.turn + 1} of ${whole(this.found.length)}`;
+    this.session.reveal(at);
+    queueMicrotask(() => this.stage.approach(at));
+  }
+}

@@ -1,0 +1,113 @@
+"""The tables that rows can be picked from. They stay in Python."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from treeviz.analysis.given_row import decode
+from treeviz.analysis.valid import separate
+from treeviz.core.arrays import Floats, Ints
+from treeviz.core.dataset import Dataset
+from treeviz.core.ensemble import Ensemble
+from treeviz.core.numbers import count, number
+from treeviz.core.routing import route
+from treeviz.core.schema import Feature
+from treeviz.core.tables import Table
+from treeviz.core.tree import Tree
+from treeviz.render.diagram.cards import Cards
+from treeviz.widgets.faces import Json
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Rows as a model has encoded them, and as the user gave them if that is known."""
+
+    name: str
+    model: Tree | Ensemble
+    data: Dataset
+    given: Table | None
+    output: int
+
+    def take(self, positions: Any) -> Any:
+        """Some rows, as a frame or an array that the model takes."""
+        if self.given is None:
+            return self._decoded(np.asarray(positions))
+        table = self.given.data
+        return table[positions] if self.given.names is None else table.iloc[positions]
+
+    def check(self, index: Any) -> int:
+        """A row's position, or an error that says which there are."""
+        if not isinstance(index, int | np.integer) or not 0 <= index < len(self.data):
+            raise ValueError(
+                f"There is no row {index!r}: the {self.name} has {count(len(self.data), 'row')}. "
+                f"Use a position from 0 to {len(self.data) - 1}."
+            )
+        return int(index)
+
+    def title(self, index: int) -> str:
+        """`Row 3 of the hold-out: actually Gentoo`."""
+        title = f"Row {index:,} of the {self.name}"
+        if self.data.y is None:
+            return title
+        y, target = self.data.y.item(index, self.output), self.model.target
+        names = [*target.outputs[self.output].class_names, "an unseen class"]
+        return f"{title}: actually {names[int(y)] if target.is_classification else number(y)}"
+
+    def to_json(self, key: str) -> Json:
+        return {"key": key, "name": self.name, "has_targets": self.data.y is not None}
+
+    def next_mistake(self, model: Tree | Ensemble, current: int | None, step: int) -> int:
+        """The row after, or before, the current one among the wrong predictions."""
+        mistakes = self._mistakes(model)
+        if not len(mistakes):
+            raise ValueError(f"No row of the {self.name} is predicted wrongly.")
+        place = np.flatnonzero(mistakes == current)
+        return mistakes.item((place[0] + step if len(place) else min(step, 0)) % len(mistakes))
+
+    def _mistakes(self, model: Tree | Ensemble) -> Ints:
+        """The rows put in a wrong class, or else the rows with an error, the largest first."""
+        if self.data.y is None:
+            raise ValueError(f"The {self.name} came without y, so its mistakes are not known.")
+        if isinstance(model, Tree):
+            predicted = model.target.decide(model.nodes.value)[route(model.nodes, self.data)]
+        else:
+            predicted = model.predict(self.take(np.arange(len(self.data))))
+        predicted, y = predicted.reshape(len(self.data), -1), self.data.y[:, self.output]
+        if model.target.is_classification:
+            classes = np.asarray(model.target.outputs[self.output].classes).tolist()
+            actual = np.array([*classes, None], object)[y.astype(np.intp)]
+            return np.flatnonzero(predicted[:, self.output] != actual)
+        error = np.abs(predicted[:, self.output] - y)
+        return np.argsort(-error, kind="stable")[: np.count_nonzero(error)]
+
+    def _decoded(self, positions: Ints) -> "pd.DataFrame":
+        import pandas as pd
+
+        schema = self.model.schema
+        x = self.data.dense(np.arange(len(schema)), positions)
+        columns = {f.column or f.name: _column(f, x[:, j]) for j, f in enumerate(schema.features)}
+        return pd.DataFrame(columns, positions)
+
+
+def sources_of(model: Tree | Ensemble, X: Any, valid: Any, cards: Cards) -> dict[str, Source]:
+    """The model's data and the hold-out, as far as their rows are at hand."""
+    sources, output = {}, cards.output if len(model.target.outputs) > 1 else 0
+    # What a pipeline has prepared cannot be turned back into rows that it takes.
+    if model.data is not None and (X is not None or not model.schema.prepare):
+        sources["data"] = Source("data", model, model.data, None if X is None else Table(X), output)
+    for data in cards.holdout.datasets if cards.holdout else ():
+        given, y = separate(cards.tree, valid)
+        y = None if y is None else model.target.encode(y, len(data), allow_unknown=True)
+        sources["valid"] = Source("hold-out", model, replace(data, y=y), Table(given), output)
+    return sources
+
+
+def _column(feature: Feature, values: Floats) -> Any:
+    if feature.kind == "number":
+        return values
+    return list(map(partial(decode, feature), values.tolist()))
