@@ -21,6 +21,8 @@ _VISIONS = np.array(
         [[1.2555, -0.0767, -0.1788], [-0.0784, 0.9308, 0.1476], [0.0047, 0.6914, 0.3039]],
     ]
 )
+_DEMANDS = np.array([0.6, 1, 1, 1])[:, None, None]
+"""Normal vision has room for larger differences, so its distances count for less."""
 # Oklab, in which distance follows perceived difference.
 _TO_CONES = np.array([[0.4122, 0.5363, 0.0514], [0.2119, 0.6807, 0.1074], [0.0883, 0.2817, 0.63]])
 _TO_LAB = np.array([[0.2105, 0.7936, -0.0041], [1.978, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]])
@@ -58,8 +60,8 @@ def more_colors(taken: tuple[str, ...], n: int) -> list[str]:
     lightness, chroma = seen[0, :, 0], np.hypot(seen[0, :, 1], seen[0, :, 2])
     # Visible on both white and black, and neither grey nor garish.
     usable = (lightness > 0.48) & (lightness < 0.85) & (chroma > 0.05) & (chroma < 0.16)
-    rgb, seen = rgb[usable], seen[:, usable]
-    others = _appearance(np.array([list(bytes.fromhex(color[1:])) for color in taken]))
+    rgb, seen = rgb[usable], _DEMANDS * seen[:, usable]
+    others = _DEMANDS * _appearance(np.array([list(bytes.fromhex(color[1:])) for color in taken]))
     room = np.linalg.norm(seen[:, :, None] - others[:, None], axis=-1).min(axis=(0, 2))
     colors = []
     for _ in range(min(n, MAX_COLORS)):

@@ -7,6 +7,8 @@ from functools import cache
 
 from treeviz.render.theme import Theme
 
+GENERIC = ("serif", "sans-serif", "monospace")
+_REGULAR = 400, "normal"
 _SANS = ("Arial", "Liberation Sans")
 _BUNDLED = "DejaVu Sans"
 
@@ -25,13 +27,12 @@ class Font:
 
 def choose_font(theme: Theme, texts: Iterable[str]) -> Font:
     """The theme's font, followed by whichever installed ones `texts` need. Warns at most once."""
-    installed = _installed()
-    preferred = [name for name in (theme.font, *_SANS) if name in installed]
+    preferred = [name for name in (theme.font, *_SANS) if name and font_file(name)]
     families = list(dict.fromkeys([*preferred[:1], _BUNDLED]))
     lacking = set("".join(texts)) - {"\n"}
     for family in families:
         lacking -= _covered(family, lacking)
-    for family in installed:
+    for family in _installed():
         if lacking and (found := _covered(family, lacking)):
             families.append(family)
             lacking -= found
@@ -45,10 +46,10 @@ def choose_font(theme: Theme, texts: Iterable[str]) -> Font:
 
 
 def font_file(family: str, *, bold: bool = False) -> str | None:
-    """Where an installed family is kept."""
+    """Where a family is kept, or None if it is not installed."""
     from matplotlib.font_manager import FontProperties, findfont
 
-    if family not in _installed():
+    if family not in GENERIC and family not in _installed():
         return None
     return findfont(FontProperties(family=[family], weight="bold" if bold else "normal"))
 
@@ -60,7 +61,7 @@ def _installed() -> list[str]:
 
     # "Last Resort" claims every character, and bitmap emoji fonts cannot be scaled.
     unfit = ("Last Resort", "LastResort", "Color Emoji")
-    regular = {font.name for font in fontManager.ttflist if font.weight == 400}
+    regular = {font.name for font in fontManager.ttflist if (font.weight, font.style) == _REGULAR}
     names = [name for name in regular if not any(word in name for word in unfit)]
     return sorted(names, key=lambda name: ("Sans" not in name, "Mono" in name, name))
 

@@ -71,7 +71,8 @@ class Theme:
         chosen, n = self._chosen_colors(output), len(output.class_names)
         colors = [*self.palette[:n]]
         if n > len(colors):
-            colors += more_colors((*self.palette, self.highlight), n - len(colors))
+            # All themes keep clear of the same highlight, so that light and dark agree.
+            colors += more_colors((*self.palette, Theme.highlight), n - len(colors))
         # A class keeps its usual colour, unless the user gave that to another class.
         spare = (colors[k] for k in chosen if colors[k] not in chosen.values())
         return [

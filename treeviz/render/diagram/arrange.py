@@ -1,102 +1,106 @@
 """Cards and links put in their places."""
 
-from collections.abc import Sequence
+from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
 
 from treeviz.analysis.folding import View
 from treeviz.render.diagram import links
-from treeviz.render.diagram.card import Card
 from treeviz.render.diagram.cards import Cards
 from treeviz.render.diagram.layout import tidy
-from treeviz.render.diagram.scene import Group
+from treeviz.render.diagram.scene import Group, Item
 
 _GAP = 14
 """Between neighbours."""
-_MIN_REACH, _MAX_REACH = 46, 110
-"""Between levels. Links that go far sideways get more room."""
+_MIN_REACH, _MAX_REACH = 38, 130
+"""Between levels. Links that are wide or go far sideways get more room."""
 
 
-def cards_in(cards: Cards, view: View) -> list[Card]:
-    """The card of each node on show."""
-    shown = view.shown
-    kinds = zip(shown.tolist(), view.is_open[shown], view.is_folded[shown], strict=True)
-    return [
-        cards.split(at) if is_open else cards.folded(at) if is_folded else cards.leaf(at)
-        for at, is_open, is_folded in kinds
-    ]
+class Shown:
+    """The nodes of a view, as lists in preorder."""
+
+    def __init__(self, cards: Cards, view: View) -> None:
+        nodes, shown = cards.nodes, view.shown
+        place = np.full(len(nodes), -1)
+        place[shown] = np.arange(len(shown))
+        self.cards = cards
+        self.positions: list[int] = shown.tolist()
+        self.ids: list[int] = nodes.id[shown].tolist()
+        self.parents: list[int] = [-1, *place[nodes.parent[shown[1:]]].tolist()]
+        self.levels: list[int] = (nodes.depth[shown] - nodes.depth[shown[0]]).tolist()
+        self.flows = [cards.coloring.width(at, self.positions[0]) for at in self.positions]
+        kinds = zip(self.positions, view.is_open[shown], view.is_folded[shown], strict=True)
+        self.faces = [
+            cards.split(at) if is_open else cards.folded(at) if is_folded else cards.leaf(at)
+            for at, is_open, is_folded in kinds
+        ]
 
 
 class Arrangement:
     """Levels follow each other *along* the picture, and a level's cards spread *across* it."""
 
-    def __init__(self, cards: Cards, view: View, faces: Sequence[Card], *, turned: bool) -> None:
+    def __init__(self, shown: Shown, *, turned: bool) -> None:
         """`turned` makes levels run from left to right."""
-        self.cards, self.faces, self.turned = cards, faces, turned
-        nodes, shown = cards.nodes, view.shown
-        place = np.full(len(nodes), -1)
-        place[shown] = np.arange(len(shown))
-        self.shown: list[int] = shown.tolist()
-        self.parents: list[int] = [-1, *place[nodes.parent[shown[1:]]].tolist()]
-        self.levels: list[int] = (nodes.depth[shown] - nodes.depth[shown[0]]).tolist()
+        self.shown, self.turned, faces = shown, turned, shown.faces
         # Sideways, a card gets its pill's room on both sides, which keeps links in its middle.
-        breadths = [f.height + 2 * f.rise if turned else f.width for f in faces]
+        breadths = [face.height + 2 * face.rise if turned else face.width for face in faces]
         self.lengths = [face.width if turned else face.height for face in faces]
-        centres = tidy(self.parents, breadths, 0 if turned else _GAP)
-        self.centres = [round(centre) for centre in centres]
-        self._space_levels()
-        across = max(c + b / 2 for c, b in zip(self.centres, breadths, strict=True))
-        self.width, self.height = (self.ends[-1], across) if turned else (across, self.ends[-1])
+        self.centres = list(map(round, tidy(shown.parents, breadths, 0 if turned else _GAP)))
+        self.across = max([c + b / 2 for c, b in zip(self.centres, breadths, strict=True)])
+
+    @property
+    def width(self) -> float:
+        return self._bands[-1][-1] if self.turned else self.across
+
+    @property
+    def height(self) -> float:
+        return self.across if self.turned else self._bands[-1][-1]
 
     def groups(self, x: float, y: float) -> list[Group]:
         """The links and then the cards, with the top left of them all at (x, y)."""
-        ids, on_path = self.cards.nodes.id[self.shown].tolist(), self.cards.on_path
-        behind, front = [], []
-        for k, (at, face) in enumerate(zip(self.shown, self.faces, strict=True)):
-            along = self.starts[self.levels[k]]
+        shown, behind, front = self.shown, [], []
+        leaving = [0.0] * len(shown.ids)
+        for parent, flow in zip(shown.parents[1:], shown.flows[1:], strict=True):
+            leaving[parent] += flow
+        for k, (node, face) in enumerate(zip(shown.ids, shown.faces, strict=True)):
+            on_path = shown.positions[k] in shown.cards.on_path
+            along = self._bands[shown.levels[k]][1]
             if self.turned:
                 left, top = along, self.centres[k] - face.height // 2
             else:
                 left, top = self.centres[k] - face.width // 2, along
-            front.append(
-                Group("node", face.items, x + left, y + top, ids[k], face.tooltip, at in on_path)
-            )
+            front.append(Group("node", face.items, x + left, y + top, node, face.tooltip, on_path))
             if k:
-                behind.append(Group("link", self._link(k), x, y, ids[k], "", at in on_path))
+                link = self._link(k, sibling=leaving[shown.parents[k]] - shown.flows[k])
+                behind.append(Group("link", link, x, y, node, "", on_path))
         return behind + front
 
-    def _space_levels(self) -> None:
-        n = max(self.levels) + 1
-        longest, self.rises, sideways = [0] * n, [0] * n, [0] * n
-        for k, level in enumerate(self.levels):
+    @cached_property
+    def _bands(self) -> list[tuple[int, int, int]]:
+        """For each level, where its pills start, where its cards start, and where they end."""
+        shown, n = self.shown, max(self.shown.levels) + 1
+        reaches, rises, longest = [0] * n, [0] * n, [0] * n
+        for k, level in enumerate(shown.levels):
             longest[level] = max(longest[level], self.lengths[k])
-            self.rises[level] = max(self.rises[level], 0 if self.turned else self.faces[k].rise)
+            if not self.turned:
+                rises[level] = max(rises[level], shown.faces[k].rise)
             if k:
-                move = abs(self.centres[k] - self.centres[self.parents[k]])
-                sideways[level] = max(sideways[level], move)
-        reaches = [0, *(min(_MIN_REACH + move // 14, _MAX_REACH) for move in sideways[1:])]
-        self.ends = list(accumulate(map(sum, zip(reaches, self.rises, longest, strict=True))))
-        self.starts = [end - length for end, length in zip(self.ends, longest, strict=True)]
+                move = abs(self.centres[k] - self.centres[shown.parents[k]])
+                bulk = min(round(0.7 * shown.flows[k]), move) * shown.cards.has_ribbons
+                reaches[level] = max(reaches[level], _MIN_REACH + move // 14 + bulk)
+        reaches = [min(reach, _MAX_REACH) for reach in reaches]
+        ends = accumulate(map(sum, zip(reaches, rises, longest, strict=True)))
+        return [(e - n - r, e - n, e) for e, n, r in zip(ends, longest, rises, strict=True)]
 
-    def _link(self, k: int) -> list[links.Item]:
-        cards, at, parent, level = self.cards, self.shown[k], self.parents[k], self.levels[k]
-        course = links.Course(
-            x0=self.centres[parent],
-            y0=self.starts[level - 1] + self.lengths[parent],
-            bend=self.ends[level - 1],
-            x1=self.centres[k],
-            arrival=self.starts[level] - self.rises[level],
-            y1=self.starts[level],
-        )
+    def _link(self, k: int, sibling: float) -> list[Item]:
+        shown, cards, parent = self.shown, self.shown.cards, self.shown.parents[k]
+        _, above, bend = self._bands[shown.levels[parent]]
+        arrival, y1, _ = self._bands[shown.levels[k]]
+        x0, y0, x1 = self.centres[parent], above + self.lengths[parent], self.centres[k]
         if not cards.has_ribbons:
-            return links.line(course, turned=self.turned)
-        strands = cards.ribbon(at, self.shown[0])
-        if course.x0 != course.x1:
-            # The two ribbons leave side by side, and together they are centred on their parent.
-            above = self.shown[parent]
-            sibling = cards.nodes.left.item(above) + cards.nodes.right.item(above) - at
-            aside = cards.coloring.width(sibling, self.shown[0]) / 2
-            course = course._replace(x0=course.x0 + (aside if course.x1 > course.x0 else -aside))
-        style = "faint" if cards.on_path else "ribbon"
-        return links.ribbon(course, strands, style, turned=self.turned)
+            return links.line(links.Course(x0, y0, bend, x1, arrival, y1), self.turned)
+        # Two ribbons leave side by side, and together they are centred on their parent.
+        course = links.Course(x0 + sibling / (2 if x1 > x0 else -2), y0, bend, x1, arrival, y1)
+        strands = cards.ribbon(shown.positions[k], shown.positions[0])
+        return links.ribbon(course, strands, "faint" if cards.on_path else "ribbon", self.turned)

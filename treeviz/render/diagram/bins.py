@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from treeviz.core import numbers
-from treeviz.core.arrays import Bools, Floats, Ints
+from treeviz.core.arrays import Array, Bools, Floats, Ints
 from treeviz.core.conditions import Subset
 from treeviz.core.schema import Feature
 from treeviz.core.wording import Wording
@@ -54,11 +54,12 @@ class Axis:
 
     def ends(self, feature: Feature) -> tuple[str, str]:
         """Round labels for the two ends."""
-        whole, slack = self.whole or self, (self.high - self.low) / (2 * COLUMNS)
-        is_time = feature.kind in ("date", "duration")
-        roundest = numbers.roundest_time if is_time else numbers.shortest_decimal
-        low = feature.spell(roundest(self.low, self.low - slack, self.low))
-        high = feature.spell(roundest(self.high, self.high, self.high + slack))
+        whole, slack = self.whole or self, (self.high - self.low) / COLUMNS
+        if feature.kind in ("date", "duration"):
+            ends = [numbers.roundest_time(x, x - slack, x + slack) for x in (self.low, self.high)]
+        else:
+            ends = [-_rounded_up(-self.low, slack), _rounded_up(self.high, slack)]
+        low, high = map(feature.spell, ends)
         return "≤ " * (whole.low < self.low) + low, "≥ " * (whole.high > self.high) + high
 
     def bands(self, values: Floats, n: int) -> Ints:
@@ -88,8 +89,8 @@ class Histogram:
     """The rows of a split, by their value of its feature and by their target."""
 
     columns: Columns
-    counts: Floats
-    """(columns and one more for missing values, classes or bands of the target)."""
+    counts: Array
+    """A row per column and one for missing values; by class, by band of y, or without y by side."""
     y_axis: Axis | None
     row_place: float | None
     """Where the explained row is, if it passes here."""
@@ -124,22 +125,24 @@ class Bins:
             columns = _by_category(x, self._subsets(children), self._of(j))
         n = columns.n_left + columns.n_right
         column_of = np.fmin(columns.places[: len(rows)], n).astype(np.intp)
-        level_of, n_levels, y_axis = self._levels(rows, children)
+        level_of, n_levels, y_axis = self._levels(rows, goes_right[: len(rows)], children)
         counts = np.bincount(
             column_of * n_levels + level_of, self._weight(rows), (n + 1) * n_levels
         )
         row_place = columns.places.item(-1) if len(x) > len(rows) else None
         return Histogram(columns, counts.reshape(n + 1, n_levels), y_axis, row_place)
 
-    def targets(self, at: int) -> tuple[Floats, Axis]:
+    def targets(self, at: int) -> tuple[Array, Axis]:
         """A numeric target in a node: the weight in each column, and their axis."""
         assert self.y is not None
         rows, axis = self.tree.rows(at), self._y_axis_for([at])
         return np.bincount(axis.bands(self.y[rows], COLUMNS), self._weight(rows), COLUMNS), axis
 
-    def _levels(self, rows: Ints, children: list[int]) -> tuple[Ints | int, int, Axis | None]:
+    def _levels(
+        self, rows: Ints, goes_right: Bools, children: list[int]
+    ) -> tuple[Array, int, Axis | None]:
         if self.y is None:
-            return 0, 1, None
+            return goes_right, 2, None
         if self.tree.target.is_classification:
             return self.y.take(rows).astype(np.intp), self.tree.target.n_classes, None
         axis = self._y_axis_for(children)
@@ -173,8 +176,8 @@ def _by_number(x: Floats, goes_right: Bools, bound: float, axis: Axis, feature: 
     if grain:
         # Bins that held now one grid value and now two would show a comb that is not in the data.
         step = grain * math.ceil(step / grain)
-        below = math.floor((inside - origin) / grain + 1e-6) - (bound == -math.inf)
-        edge = origin + (below + 0.5) * grain
+        nearest = origin + grain * round((inside - origin) / grain)
+        edge = nearest + (grain if nearest <= bound else -grain) / 2
     n_left = max(math.ceil((edge - axis.low) / step), bound > -math.inf)
     n_right = max(math.ceil((axis.high - edge) / step), bound < math.inf)
     first = np.where(goes_right, n_left, 0)
@@ -192,7 +195,7 @@ def _by_category(x: Floats, sides: list[Bools], feature: Feature) -> Columns:
     unseen = len(feature.categories)
     codes = np.fmin(x, unseen + 1).astype(np.intp)
     sizes = np.bincount(codes, minlength=unseen + 2)[:-1]
-    place, names, n_columns, ends = np.full(unseen + 2, np.nan), [], [], []
+    place, names, n_columns, ends = np.full(unseen + 2, np.nan), list[str](), [], []
     for members in sides:
         present = np.flatnonzero(members & (sizes > 0))
         present = present[np.argsort(-sizes[present], kind="stable")]
@@ -202,6 +205,22 @@ def _by_category(x: Floats, sides: list[Bools], feature: Feature) -> Columns:
         ends.append(numbers.count(len(present), "category", "categories"))
     columns = Columns(n_columns[0], n_columns[1], place[codes], ends=(ends[0], ends[1]))
     return replace(columns, names=names) if len(names) <= MAX_NAMED else columns
+
+
+def _rounded_up(value: float, slack: float) -> float:
+    """The roundest number from `value` to `value + slack`.
+
+    >>> _rounded_up(18823, 800), _rounded_up(0.2873, 0.01)
+    (19000.0, 0.29)
+    """
+    if not slack:
+        return value
+    fine = math.floor(math.log10(slack))
+    # The nudge keeps a float32 0.2 from becoming 0.3.
+    coarse, finer = (
+        float(f"{math.ceil(value / 10.0**power - 1e-4)}e{power}") for power in (fine + 1, fine)
+    )
+    return coarse if coarse - value <= slack else finer
 
 
 def _grain(ordered: Floats) -> float:

@@ -3,13 +3,12 @@
 from treeviz.analysis.folding import View
 from treeviz.core.numbers import number
 from treeviz.render.diagram.cards import Cards
-from treeviz.render.diagram.scene import Bars, Box, Group, Item, Text
+from treeviz.render.diagram.scene import Box, Group, Item, Text
 
 MAX_KEYS = 60
 """A legend names so many classes. Every leaf names its own."""
 _LINE = 900
 """Longer lines are hard to read."""
-_RAMP_STEPS = 24
 
 
 class Caption:
@@ -67,11 +66,11 @@ class Caption:
             start = f"{ruler.shorten(cards.labels.output_names[cards.output], 120)}: {start}"
         x = round(ruler.width(start)) + 5
         self.items.append(Text("small", x - 5, y, start, "end"))
-        for k in range(_RAMP_STEPS):
-            # Each step lies over the start of the next, so that no seam shows.
-            box = x + 4 * k, y - 8, min(5, 4 * (_RAMP_STEPS - k)), 8
-            self.items.append(Bars("bar", box, cards.theme.value_color(k / (_RAMP_STEPS - 1))))
-        self.items.append(Text("small", x + 4 * _RAMP_STEPS + 5, y, end))
+        length = 2 * len(coloring.shades)
+        for k, color in enumerate(coloring.shades):
+            # Each step reaches under the next, so that no seam shows.
+            self.items.append(Box("bar", x + 2 * k, y - 8, min(4, length - 2 * k), 8, 0, color))
+        self.items.append(Text("small", x + length + 5, y, end))
 
 
 def heading(cards: Cards, view: View, width: float, title: str | None, legend: bool) -> Caption:

@@ -12,6 +12,7 @@ RADIUS = 8
 MAX_TEXT = 240
 """Wider text is wrapped or shortened."""
 _MIN_TEXT = 96
+_SHARED_LINE = 130
 _PILL_TEXT = 190
 _PILL_LINES = 8
 _PILL_DROP = 9
@@ -62,6 +63,20 @@ class Typesetter:
             return items
 
         return Part(width + taken, pitch * len(lines), paint)
+
+    def flow(self, phrases: Sequence[tuple[str, str]], room: float) -> list[Part]:
+        """Phrases with their styles, sharing a line where that keeps the card narrow."""
+        lines: list[tuple[str, str]] = []
+        for style, text in phrases:
+            if not text:
+                continue
+            if lines and lines[-1][0] == style:
+                joined = f"{lines[-1][1]} · {text}"
+                if self.rulers[style].width(joined) <= max(room, _SHARED_LINE):
+                    lines[-1] = style, joined
+                    continue
+            lines.append((style, text))
+        return [self.line(style, text) for style, text in lines]
 
     def centred(self, style: str, text: str, most: int = 2) -> Part:
         """Text in the middle, on up to `most` lines."""

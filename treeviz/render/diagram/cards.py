@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from treeviz.core.labels import Labels, labels_for
+from treeviz.core.numbers import count
 from treeviz.core.tree import Tree
 from treeviz.core.wording import Wording
 from treeviz.render.diagram import charts
@@ -89,7 +90,7 @@ class Cards:
                 more.insert(0, self.labels.prediction(at)[self.output])
             if at in self.on_path:
                 parts.append(self.type.line("value", f"this row: {self._row_value(at)}"))
-        parts += self._small_print(at, more, is_leaf=False)
+        parts += self._small_print(at, more, parts, is_leaf=False)
         return self._card(at, _split_frame, parts, f"splits on {name}")
 
     def leaf(self, at: int) -> Card:
@@ -102,10 +103,9 @@ class Cards:
         else:
             aside = labels.share(at) or self._value_name()
             style = "body" if self.coloring.has_classes else "small"
-            parts = [self.type.line("name", labels.value(at), aside, style), self._summary(at)]
-            facts = labels.support(at)
-            facts[0] = " · ".join(filter(None, [facts[0], labels.spread(at)]))
-        parts += self._small_print(at, facts, is_leaf=True)
+            parts = [self.type.line("answer", labels.value(at), aside, style), self._summary(at)]
+            facts = [*labels.support(at), labels.spread(at)]
+        parts += self._small_print(at, facts, parts, is_leaf=True)
         return self._card(
             at, partial(_leaf_frame, self.coloring.of_node(at)), parts, *labels.prediction(at)
         )
@@ -118,7 +118,7 @@ class Cards:
             parts.append(charts.share_bar(self.coloring.shares(at), 4))
         else:
             parts.append(self._gauge(at))
-        parts += self._small_print(at, self.labels.size(at), is_leaf=False)
+        parts += self._small_print(at, self.labels.size(at), parts, is_leaf=False)
         card = self._card(at, _folded_frame, parts, f"splits on {name}")
         return card._replace(height=card.height + SHEETS)
 
@@ -142,15 +142,17 @@ class Cards:
         return lines + [("small", f"and {more:,} more")] * bool(more)
 
     def remarks(self, at: int, *, is_leaf: bool) -> list[tuple[str, str]]:
-        """The style and text of the lines that options and other data add to a card."""
-        node = f"node {self.nodes.id.item(at)}" if self.node_ids else ""
-        impurity = self.labels.impurity(at) if self.impurity else ""
-        lines = [("small", self.labels.given(at))]
+        """The style and text of what options and other data add to a card."""
+        remarks = [("small", self.labels.given(at))]
+        if self.impurity:
+            remarks.append(("small", self.labels.impurity(at)))
+        if self.node_ids:
+            remarks.append(("small", f"node {self.nodes.id.item(at)}"))
         if self.holdout is not None:
-            lines.append(("small", self.holdout.phrase(at)))
-            lines += self._verdict(at, self.holdout) if is_leaf else []
-        lines.append(("small", " · ".join(filter(None, [node, impurity]))))
-        return [line for line in lines if line[1]]
+            # A split predicts nothing, so it has rows but no score.
+            rows = f"hold-out: {count(self.holdout.rows.item(at), 'row')}"
+            remarks += _verdict(self.holdout, at) if is_leaf else [("small", rows)]
+        return remarks
 
     def _card(
         self, at: int, frame: Callable[[int, int], list[Item]], parts: list[Part], *more: str
@@ -166,23 +168,21 @@ class Cards:
         details = self.holdout.details(at) if self.holdout else []
         return "\n".join([node, *more, *details])
 
-    def _small_print(self, at: int, facts: list[str], *, is_leaf: bool) -> list[Part]:
-        lines = [("small", fact) for fact in facts] + self.remarks(at, is_leaf=is_leaf)
-        return [self.type.line(style, text) for style, text in lines]
-
-    def _verdict(self, at: int, holdout: "Holdout") -> list[tuple[str, str]]:
-        """A leaf's hold-out interval, and what is wrong with it."""
-        flags = holdout.flags(at)
-        # Few rows are common and no fault of the leaf, so they do not shout.
-        style = "small" if flags == ["small"] else "flag"
-        words = {"fails": "fails", "drifted": "drifted", "small": "too few to judge"}
-        return [(style, ", ".join(words[flag] for flag in flags))]
+    def _small_print(
+        self, at: int, facts: list[str], above: list[Part], *, is_leaf: bool
+    ) -> list[Part]:
+        phrases = [("small", fact) for fact in facts] + self.remarks(at, is_leaf=is_leaf)
+        return self.type.flow(phrases, max([part.width for part in above]))
 
     def _histogram(self, at: int, bins: Bins) -> list[Part]:
         histogram = bins.split(at, with_row=at in self.on_path)
-        colors = self.coloring.classes if bins.y is not None else []
+        sides = [self.nodes.left.item(at), self.nodes.right.item(at)]
         if histogram.y_axis is not None:
             colors = charts.band_colors(histogram.y_axis, self.coloring)
+        elif self.coloring.has_classes:
+            colors = [] if bins.y is None else self.coloring.classes
+        else:
+            colors = [self.coloring.of_node(side) for side in sides]
         chart = charts.SplitChart(
             histogram,
             colors,
@@ -192,7 +192,6 @@ class Cards:
         )
         if histogram.y_axis is None:
             return [chart.part()]
-        sides = [self.nodes.left.item(at), self.nodes.right.item(at)]
         left, right = (f"{self._value_name()} {self.labels.value(s, self.output)}" for s in sides)
         means = self.coloring.value[sides, 0].tolist()
         return [self.type.line("tick", left, right, "tick"), chart.part(means)]
@@ -217,6 +216,13 @@ class Cards:
 
     def _row_value(self, at: int) -> str:
         return self.words.row_value(self.nodes.feature.item(at))
+
+
+def _verdict(holdout: "Holdout", at: int) -> list[tuple[str, str]]:
+    """How a leaf fares on hold-out rows. Having few is common, so that is said quietly."""
+    faults = [flag for flag in holdout.flags(at) if flag != "small"]
+    certainty = "too few to judge" if holdout.is_small[at] else holdout.interval_phrase(at)
+    return [("small", holdout.phrase(at)), ("small", certainty), ("flag", ", ".join(faults))]
 
 
 def _split_frame(width: int, height: int) -> list[Item]:

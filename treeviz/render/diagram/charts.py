@@ -14,7 +14,7 @@ from treeviz.render.diagram.coloring import Coloring
 from treeviz.render.diagram.scene import Bars, Box, Item, Shape, Text
 from treeviz.render.ruler import Ruler
 
-_WIDTH, _MAX_WIDTH, _HEIGHT = 154, 230, 50
+_WIDTH, _MAX_WIDTH, _HEIGHT = 154, 230, 54
 _MISSING = 44
 """The room for the column of missing values."""
 _WIDEST_BAR = 26
@@ -72,7 +72,7 @@ def target_chart(
             Text("tick", PAD + room, base + 12, ends[1], "end"),
         ]
 
-    return Part(max(110, sum(map(rulers["tick"].width, ends)) + 8), 40, paint)
+    return Part(max(110, sum(map(rulers["tick"].width, ends)) + 8), 42, paint)
 
 
 class SplitChart:
@@ -92,7 +92,7 @@ class SplitChart:
         self.n = self.columns.n_left + self.columns.n_right
         self.row_is_missing = math.isnan(histogram.row_place or 0)
         self.has_missing = self.row_is_missing or bool(histogram.counts[-1].any())
-        self.y_ends = histogram.y_axis.ends(_NUMBER) if histogram.y_axis else ()
+        self.y_ends = [*histogram.y_axis.ends(_NUMBER)] if histogram.y_axis else []
         self.gutter = max((rulers["tick"].width(end) + 3 for end in self.y_ends), default=0)
         self.before = self.gutter + _MISSING * (self.has_missing and missing_left)
         self.after = _MISSING * (self.has_missing and not missing_left)
@@ -102,14 +102,14 @@ class SplitChart:
         tick, names = self.rulers["tick"], self.columns.names
         widest = max((tick.width(name) + 6 for name in names or ()), default=0)
         ends = 0 if names else sum(map(tick.width, self.columns.ends)) + 8
-        least = _WIDTH - 22 * bool(self.before or self.after)
+        least = _WIDTH - 22 * self.has_missing
         width = max(least, ends, min(widest * self.n, _MAX_WIDTH))
         lines = 2 if widest * self.n > width else 1
 
         def paint(top: float, room: float) -> list[Item]:
             return self._paint(top + 3, room, lines, means)
 
-        return Part(width + self.before + self.after, _HEIGHT + 9 + 11 * lines, paint)
+        return Part(width + self.before + self.after, _HEIGHT + 11 + 11 * lines, paint)
 
     def _paint(self, top: float, room: float, lines: int, means: Sequence[float]) -> list[Item]:
         histogram, base = self.histogram, top + _HEIGHT
@@ -191,10 +191,10 @@ def _stacks(
 def _density(
     counts: Floats, middles: Floats, width: float, base: float, colors: Sequence[str]
 ) -> list[Item]:
-    """A mark in each cell that has rows, whose area grows with their number."""
+    """A mark in each cell that has rows, the larger the more it has."""
     if not counts.any():
         return []
-    size = np.where(counts > 0, 0.22 + 0.78 * np.sqrt(counts / counts.max()), 0)
+    size = np.where(counts > 0, 0.25 + 0.75 * (counts / counts.max()) ** 0.4, 0)
     band = _HEIGHT / LEVELS
     heights = size * (band - 0.4)
     tops = base - band * (np.arange(LEVELS) + 0.5) - heights / 2

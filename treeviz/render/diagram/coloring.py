@@ -5,12 +5,14 @@ from functools import cached_property
 import numpy as np
 
 from treeviz.core.tree import Tree
+from treeviz.render.colors import mix
 from treeviz.render.theme import Theme
 
 RIBBON = 44
 """The width of the root's ribbon."""
-_THINNEST = 1.25
-_SHADES = 64
+_THINNEST = 1.5
+_SHADES = 48
+_ZERO = "#b4bac4"
 _VISIBLE_SHARE = 0.004
 """Classes with less of a node than this are drawn together, in no colour."""
 
@@ -39,7 +41,7 @@ class Coloring:
         return min(max((value - low) / (high - low), 0.0), 1.0) if high > low else 0.5
 
     def of_value(self, value: float) -> str:
-        return self._shades[round(self.position(value) * _SHADES)]
+        return self.shades[round(self.position(value) * _SHADES)]
 
     def of_node(self, at: int) -> str:
         """The colour of a node's prediction."""
@@ -70,5 +72,11 @@ class Coloring:
         return [(color, share * width) for color, share in self.shares(at)]
 
     @cached_property
-    def _shades(self) -> list[str]:
-        return [self.theme.value_color(k / _SHADES) for k in range(_SHADES + 1)]
+    def shades(self) -> list[str]:
+        """The colours of values, from low to high."""
+        steps = [k / _SHADES for k in range(_SHADES + 1)]
+        if self.tree.target.task != "score":
+            return [self.theme.value_color(step) for step in steps]
+        # A score has a sign: grey adds nothing, and the ends of the ramp lower and raise.
+        ends = self.theme.ramp[0], self.theme.ramp[-1]
+        return [mix(_ZERO, ends[step > 0.5], abs(2 * step - 1) ** 0.7) for step in steps]

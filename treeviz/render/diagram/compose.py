@@ -4,7 +4,7 @@ import math
 
 from treeviz.analysis.folding import View
 from treeviz.render.diagram import captions
-from treeviz.render.diagram.arrange import Arrangement, cards_in
+from treeviz.render.diagram.arrange import Arrangement, Shown
 from treeviz.render.diagram.cards import Cards
 from treeviz.render.diagram.diagram import Diagram
 from treeviz.render.diagram.scene import Scene
@@ -25,10 +25,10 @@ def compose(
     legend: bool = True,
 ) -> Diagram:
     """The diagram of the nodes in a view. The options are those of `draw`."""
-    faces = cards_in(cards, view)
-    tree = Arrangement(cards, view, faces, turned=orientation == "left-right")
+    shown = Shown(cards, view)
+    tree = Arrangement(shown, turned=orientation == "left-right")
     if orientation is None and tree.width > _PAGE_WIDTH:
-        sideways = Arrangement(cards, view, faces, turned=True)
+        sideways = Arrangement(shown, turned=True)
         tree = min(tree, sideways, key=lambda arrangement: arrangement.width)
     width = math.ceil(max(tree.width, _MIN_WIDTH))
     heading = captions.heading(cards, view, width, title, legend)
@@ -58,7 +58,7 @@ def _description(cards: Cards, view: View) -> str:
     labels, words, nodes = cards.labels, cards.words, cards.nodes
     sentences = [f"{', '.join(labels.facts())}.", *labels.notes()]
     depth = nodes.depth[view.shown] - nodes.depth[view.shown[0]]
-    for at in view.shown[(depth == 3) | ((depth < 3) & ~view.is_open[view.shown])].tolist():
+    for at in view.shown[(depth == 2) | ((depth < 2) & ~view.is_open[view.shown])].tolist():
         is_leaf = nodes.is_leaf[at]
         outcome = ", ".join(labels.prediction(at) if is_leaf else ["further splits"])
         sentences.append(f"For {words.rule_text(at)}: {outcome}.")

@@ -19,7 +19,7 @@ class Course(NamedTuple):
 
 
 def ribbon(
-    course: Course, strands: Sequence[tuple[str, float]], style: str, *, turned: bool
+    course: Course, strands: Sequence[tuple[str, float]], style: str, turned: bool
 ) -> list[Item]:
     """Strands side by side, which keep their width through the curve."""
     x0, y0, bend, x1, arrival, y1 = course
@@ -38,7 +38,7 @@ def ribbon(
     return items
 
 
-def line(course: Course, *, turned: bool) -> list[Item]:
+def line(course: Course, turned: bool) -> list[Item]:
     x0, y0, bend, x1, arrival, y1 = course
     middle = (bend + arrival) / 2
     xs, ys = [x0] * 3 + [x1] * 3, [y0, bend, middle, middle, arrival, y1]

@@ -27,9 +27,11 @@ _DPI, _LEAST_DPI = 192, 72
 _EASY_PIXELS, _MAX_PIXELS = 16e6, 170e6
 """Past the first, the default resolution drops. Past the second, image viewers refuse a file."""
 _MAX_INCHES = 200
-"""The largest page that PDF allows."""
+"""The largest page that every PDF viewer opens."""
+_LEAST_SCALE = 1 / 700
+"""Inches to a pixel at which the smallest text is one point."""
 _CODES = {"M": [Path.MOVETO], "L": [Path.LINETO], "C": [Path.CURVE4] * 3, "Z": []}
-_ALIGNMENTS = {"start": "left", "middle": "center", "end": "right"}
+_ALIGNMENTS: dict[str, Any] = {"start": "left", "middle": "center", "end": "right"}
 
 
 def plot(scene: Scene, ax: Axes | None) -> Axes:
@@ -37,14 +39,14 @@ def plot(scene: Scene, ax: Axes | None) -> Axes:
     if ax is None:
         import matplotlib.pyplot as plt
 
-        size = _inches(scene, 40)
+        size = _inches(scene, 60)
         ax = plt.figure(figsize=size, facecolor=scene.theme.background).add_axes((0, 0, 1, 1))
     ax.set(xlim=(0, scene.width), ylim=(scene.height, 0), aspect="equal")
     ax.set_axis_off()
     ax.add_collection(_Shapes(scene), autolim=False)
     texts = [(g, item) for g in scene.groups for item in g.items if isinstance(item, Text)]
     font = choose_font(scene.theme, [item.text for _, item in texts])
-    regular, bold = (FontProperties(font.families, weight=w) for w in ("normal", "bold"))
+    regular, bold = (FontProperties(family=font.families, weight=w) for w in ("normal", "bold"))
     for group, item in texts:
         style = style_of(item.style, group.on_path)
         label = _Label(
@@ -97,7 +99,8 @@ def _figure(scene: Scene, size: tuple[float, float], dpi: float) -> Iterator[Fig
 
 
 def _inches(scene: Scene, most: float) -> tuple[float, float]:
-    scale = min(1 / _PIXELS_PER_INCH, most / max(scene.width, scene.height))
+    """The size of a figure, shrunk to `most` as far as that leaves its text drawable."""
+    scale = np.clip(most / max(scene.width, scene.height), _LEAST_SCALE, 1 / _PIXELS_PER_INCH)
     return scene.width * scale, scene.height * scale
 
 
@@ -124,7 +127,7 @@ class _Shapes(PathCollection):
     def __init__(self, scene: Scene) -> None:
         theme = scene.theme
         ground = Box("bar", 0, 0, scene.width, scene.height, 0, theme.background)
-        paths, fills, strokes, self.lines, self.dashes = [], [], [], [], []
+        paths, fills, strokes, dashes, self.lines = [], [], [], list[Any](), []
         for group in (Group("caption", [ground]), *scene.groups):
             for item in group.items:
                 if isinstance(item, Text):
@@ -139,9 +142,9 @@ class _Shapes(PathCollection):
                 fills.append(to_rgba(fill, style.opacity))
                 strokes.append(to_rgba(stroke))
                 self.lines.append(style.line if style.stroke else 0)
-                self.dashes.append((0, (style.dash / style.line,) * 2) if style.dash else "solid")
+                dashes.append((0, (style.dash / style.line,) * 2) if style.dash else "solid")
         super().__init__(paths, facecolors=fills, edgecolors=strokes, snap=False)
-        self.set_linestyle(self.dashes)
+        self.set_linestyle(dashes)
 
     def draw(self, renderer: Any) -> None:
         self.set_linewidth(np.multiply(self.lines, _points_per_unit(self.axes)).tolist())

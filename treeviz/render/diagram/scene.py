@@ -27,6 +27,7 @@ class Style(NamedTuple):
 STYLES = {
     "title": Style("ink", size=17, bold=True),
     "name": Style("ink", size=13, bold=True),
+    "answer": Style("ink", size=14, bold=True),
     "body": Style("ink", size=12),
     "branch": Style("ink", size=12),
     "fact": Style("muted", size=12),
@@ -49,8 +50,8 @@ STYLES = {
     "rule": Style(stroke="ink", line=1.25),
     "mean": Style(stroke="ink", line=1.75),
     "marker": Style("highlight"),
-    "ribbon": Style(OWN, opacity=0.55),
-    "faint": Style(OWN, opacity=0.25),
+    "ribbon": Style(OWN, opacity=0.68),
+    "faint": Style(OWN, opacity=0.32),
     "edge": Style(stroke="neutral", line=1.25),
 }
 
@@ -61,7 +62,7 @@ ON_PATH = {
     },
     "pill": Style("card", "highlight", line=1.5),
     "branch": Style("highlight", size=12),
-    "faint": Style(OWN, opacity=0.9),
+    "faint": Style(OWN, opacity=0.95),
 }
 """The styles that change along the highlighted path."""
 

@@ -1,7 +1,7 @@
 """The painter that writes SVG: a whole file, or single cards for a page with a style sheet."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from html import escape
 
@@ -15,9 +15,11 @@ from treeviz.render.diagram.scene import (
     Group,
     Item,
     Scene,
+    Shape,
     Style,
     Text,
 )
+from treeviz.render.fonts import GENERIC
 from treeviz.render.ruler import printable
 from treeviz.render.theme import ROLES, Theme
 
@@ -29,11 +31,7 @@ _POINTS = {"M": 1, "L": 1, "C": 3, "Z": 0}
 def document(scene: Scene) -> str:
     """A file that any renderer reads. It has no ids or style sheet to clash with a page's own."""
     theme, size = scene.theme, f'width="{scene.width:.0f}" height="{scene.height:.0f}"'
-    colors = {role: getattr(theme, role) for role in ROLES}
-    plain, on_path = (
-        {name: _attributes(name, style, _properties(style, colors)) for name, style in s.items()}
-        for s in (STYLES, STYLES | ON_PATH)
-    )
+    plain, on_path = _paints(tuple(getattr(theme, role) for role in ROLES))
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" class="treeviz" role="img" {size} '
@@ -76,7 +74,7 @@ def font_stack(theme: Theme) -> str:
     """The value of CSS's font-family."""
     if not theme.font:
         return _SANS
-    if theme.font in ("serif", "sans-serif", "monospace"):
+    if theme.font in GENERIC:
         return theme.font
     name = re.sub(r"[^\w .-]", lambda found: f"\\{ord(found[0]):x} ", theme.font)
     return f"'{name}', {_SANS}"
@@ -103,6 +101,16 @@ def _attributes(name: str, style: Style, properties: Mapping[str, object]) -> st
     return " ".join(f'{key}="{value}"' for key, value in pairs.items())
 
 
+@lru_cache
+def _paints(colors: tuple[str, ...]) -> list[dict[str, str]]:
+    """The attributes of each style in a theme's colours: off the path, and on it."""
+    by_role = dict(zip(ROLES, colors, strict=True))
+    return [
+        {name: _attributes(name, s, _properties(s, by_role)) for name, s in styles.items()}
+        for styles in (STYLES, STYLES | ON_PATH)
+    ]
+
+
 _CLASSES = {name: _attributes(name, style, {}) for name, style in STYLES.items()}
 
 
@@ -111,31 +119,42 @@ def _group(group: Group, paints: Mapping[str, str]) -> str:
     if group.node is not None:
         opening += f' data-{group.role}="{group.node}"'
     if group.x or group.y:
-        opening += f' transform="translate({group.x:.0f} {group.y:.0f})"'
+        opening += f' transform="translate({round(group.x)} {round(group.y)})"'
     return f"{opening}>{_tooltip(group.tooltip)}{_items(group.items, paints)}</g>"
 
 
 def _items(items: Iterable[Item], paints: Mapping[str, str]) -> str:
-    return "".join([_element(item, paints[item.style]) for item in items])
+    return "".join([_WRITERS[type(item)](paints[item[0]], *item[1:]) for item in items])
 
 
-def _element(item: Item, paint: str) -> str:
-    if isinstance(item, Text):
-        place = f'x="{item.x:.0f}" y="{item.y:.0f}"{_ANCHORS[item.anchor]}'
-        return f"<text {paint} {place}>{escape(item.text, quote=False)}</text>"
-    paint = paint.replace("@", item.color)
-    if isinstance(item, Box):
-        place = 'x="%.1f" y="%.1f" width="%.1f" height="%.1f" rx="%.1f"' % item[1:6]  # noqa: UP031
-        place = place.replace('.0"', '"').removeprefix('x="0" y="0" ')
-        return f"<rect {paint} {place}/>"
-    if isinstance(item, Bars):
-        each = "M{0:.1f} {1:.1f} h{2:.1f} v{3:.1f} h-{2:.1f} z".format
-        outline = "".join(map(each, *(item.boxes[k::4] for k in range(4))))
-        outline = outline.replace(".0 ", " ").replace(" h", "h").replace(" v", "v")
-        outline = outline.replace(" z", "z")
-    else:
-        outline = (_template(item.commands) % tuple(item.points)).replace(".0 ", " ").rstrip()
-    return f'<path {paint} d="{outline}"/>'
+# Cards have many of their boxes and words in common.
+@lru_cache(maxsize=1024)
+def _text(paint: str, x: float, y: float, text: str, anchor: str) -> str:
+    content = escape(text, quote=False)
+    return f'<text {paint} x="{round(x)}" y="{round(y)}"{_ANCHORS[anchor]}>{content}</text>'
+
+
+@lru_cache(maxsize=1024)
+def _box(paint: str, x: float, y: float, w: float, h: float, radius: float, color: str) -> str:
+    place = f'x="{x:.1f}" y="{y:.1f}" ' if x or y else ""
+    shape = f'{place}width="{w:.1f}" height="{h:.1f}"' + (f' rx="{radius}"' if radius else "")
+    return f"<rect {paint.replace('@', color)} {shape}/>".replace('.0"', '"')
+
+
+def _bars(paint: str, boxes: Sequence[float], color: str) -> str:
+    # A space after each number lets its ".0" be found, and is then needed only between two.
+    each = "M{0:.1f} {1:.1f} h{2:.1f} v{3:.1f} h-{2:.1f} z".format
+    outline = "".join(map(each, *(boxes[k::4] for k in range(4)))).replace(".0 ", " ")
+    outline = outline.replace(" h", "h").replace(" v", "v").replace(" z", "z")
+    return f'<path {paint.replace("@", color)} d="{outline}"/>'
+
+
+def _shape(paint: str, commands: str, points: Sequence[float], color: str) -> str:
+    outline = (_template(commands) % tuple(points)).replace(".0 ", " ").rstrip()
+    return f'<path {paint.replace("@", color)} d="{outline}"/>'
+
+
+_WRITERS: dict[type, Callable[..., str]] = {Text: _text, Box: _box, Bars: _bars, Shape: _shape}
 
 
 @lru_cache
