@@ -4,9 +4,9 @@ score[c] = baseline[c] + Σ weights[k] × (the entry of tree k's leaf that goes 
 response = link(factor × score), for the score columns of each output
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -95,18 +95,25 @@ class Combination:
     precision: Literal["float32", "float64"] = "float64"
     """The type in which the model adds up its trees, in their order."""
 
-    @classmethod
-    def of_stages(
-        cls, columns: Ints, baseline: Any, links: Sequence[Link], scale: str
-    ) -> "Combination":
-        """A booster, each of whose trees adds its values to these columns (trees, entries)."""
-        baseline = np.array(baseline, np.float64).ravel()
-        ones = np.ones(len(columns))
-        return cls("sum", columns, ones, baseline, np.ones(len(baseline)), tuple(links), scale)
-
     @property
     def n_scores(self) -> int:
         return len(self.baseline)
+
+    @property
+    def gives_probabilities(self) -> bool:
+        """Whether the responses of a classifier are probabilities."""
+        name = self.links[0].name
+        return name in ("logistic", "softmax") or (
+            name == "identity" and self.scale == "probability"
+        )
+
+    def names(self, target: Target) -> list[str]:
+        """The class or output that each score column is about."""
+        names = []
+        for name, output, link in zip(target.names, target.outputs, self.links, strict=True):
+            prefix = f"{name}: " if len(target.outputs) > 1 else ""
+            names += [prefix + each for each in output.class_names[-len(link.columns) :]] or [name]
+        return names
 
     def entries(self, value: Floats) -> Floats:
         """Node values (..., outputs, classes) as the entries that `slots` counts."""

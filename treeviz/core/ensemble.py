@@ -102,14 +102,7 @@ class Ensemble:
     @property
     def score_names(self) -> list[str]:
         """The class or output that each column of the score is about."""
-        target, names = self.target, []
-        for name, output, link in zip(
-            target.names, target.outputs, self.combination.links, strict=True
-        ):
-            own = output.class_names[-len(link.columns) :]
-            prefix = f"{name}: " if len(target.outputs) > 1 else ""
-            names += [prefix + each for each in own] or [name]
-        return names
+        return self.combination.names(self.target)
 
     @cached_property
     def stack(self) -> Stack:
@@ -133,7 +126,7 @@ class Ensemble:
         return self.decide(self._score(X))
 
     def predict_proba(self, X: Any) -> Floats | list[Floats]:
-        """Each row's class probabilities, in a list with an array per output if there are several."""
+        """Each row's class probabilities, in a list with an array for each of several outputs."""
         return self.probabilities(self._score(X))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -171,7 +164,7 @@ class Ensemble:
     def probabilities(self, score: Floats) -> Floats | list[Floats]:
         """Class probabilities, shaped like sklearn's, from (rows, scores)."""
         links = self.combination.links
-        if not self.target.is_classification or links[0].name == "isolation":
+        if not self.target.is_classification or not self.combination.gives_probabilities:
             raise ValueError(f"This {self.name} gives no probabilities. Use predict or raw_score.")
         shares = [
             link.probabilities(score)[:, -len(output.class_names) :]

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -37,6 +38,22 @@ class Members:
     def of(cls, nodes: Stack, roles: Sequence[Role]) -> "Members":
         """Trees that are read already."""
         return cls(len(roles), nodes.part, roles.__getitem__)
+
+    def changed(
+        self,
+        stack: Callable[[Stack], Stack] | None = None,
+        role: Callable[[Role], Role] | None = None,
+    ) -> "Members":
+        """The same trees, passed through these functions whenever they are read."""
+        return Members(
+            self.count,
+            partial(_after, stack, self.stack) if stack else self.stack,
+            partial(_after, role, self.role) if role else self.role,
+        )
+
+
+def _after(change: Callable[[Any], Any], read: Callable[[Any], Any], which: Any) -> Any:
+    return change(read(which))
 
 
 def tree_of(stack: Stack, schema: Schema, role: Role) -> Tree:

@@ -72,25 +72,26 @@ class Stack(NodeTable):
         """The tree that each position belongs to."""
         return np.searchsorted(self.starts, at, side="right") - 1
 
-    def steps_to(self, leaves: Ints) -> Ints:
-        """Every node but the root on the path to each of these leaves: deeper ones first."""
-        steps = [leaves[self.parent[leaves] != NONE]]
-        while len(steps[-1]):
-            above = self.parent[steps[-1]]
-            steps.append(above[self.parent[above] != NONE])
-        return np.concatenate(steps)
-
     def part(self, members: range) -> "Stack":
         """Some consecutive trees."""
         starts = self.starts[members.start : members.stop + 1]
-        columns: dict[str, Any] = {
-            f.name: None
-            if (whole := getattr(self, f.name)) is None
-            else whole[starts[0] : starts[-1]]
-            for f in fields(self)
-        }
+        columns = self._columns(slice(starts[0], starts[-1]))
         children = {side: shifted(columns[side], -starts[0]) for side in ("left", "right")}
-        return Stack(**columns | children | {"starts": starts - starts[0]})
+        return Stack(**columns | children, starts=starts - starts[0])
+
+    def without_strays(self) -> "Stack":
+        """The stack without the nodes that no root leads to."""
+        kept = np.sort(np.concatenate(self.levels))
+        if len(kept) == len(self):
+            return self
+        columns = self._columns(kept)
+        for name in ("left", "right"):
+            columns[name] = np.where(self.is_leaf[kept], NONE, kept.searchsorted(columns[name]))
+        return Stack(**columns, starts=kept.searchsorted(self.starts))
+
+    def _columns(self, at: Ints | slice) -> dict[str, Any]:
+        whole = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "starts"}
+        return {name: None if column is None else column[at] for name, column in whole.items()}
 
     def with_inner_means(self) -> "Stack":
         """The stack in which a split's value is the mean of its leaves, by their weight."""

@@ -1,36 +1,44 @@
-"""The exact float64 at which a monotone test flips."""
+"""The exact float64 at which a rising function passes a limit."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from treeviz.core.arrays import Array, Bools, Floats
+from treeviz.core.arrays import Array, Floats
 
 LARGEST = np.finfo(np.float64).max
-_PROBES = 4096
-"""A call of the test costs about the same for so many values as for one."""
+_PROBES = 2048
+"""A call of the function costs about the same for so many values as for one."""
+_AROUND = np.array([-(2**32), -(2**10), -4, 0, 4, 2**10, 2**32])
+"""The first probes, in floats from a guess."""
 _SIGN = np.uint64(1 << 63)
 
 
-def last_true(holds: Callable[[Floats], Bools], n: int) -> Floats:
-    """For each of n tests, the largest number that passes, given that all smaller ones do.
+def last_within(rising: Callable[[Floats], Floats], limits: Floats, near: Floats) -> Floats:
+    """For each limit, the largest x with `rising(x) <= limit`: inf if all are, -inf if none is.
 
-    `holds` takes (n, probes). The result is inf if every number passes, and -inf if none does.
+    `near` holds guesses. A bad one only costs time.
 
-    >>> last_true(lambda x: x + 1 <= 2, 1).item()
+    >>> last_within(lambda x: x + 1, np.array([2.0]), np.array([1.0])).item()
     1.0000000000000002
     """
-    low, high = (np.repeat(_rank(np.array([end])), n) for end in (-np.inf, np.inf))
-    width, tests = max(1, _PROBES // max(n, 1)), np.arange(n)
-    places = np.arange(1, width + 1, dtype=np.uint64)
-    while ((gap := high - low) > 1).any():
-        step = np.maximum(gap // np.uint64(width + 1), 1)
-        probes = np.minimum(low[:, None] + step[:, None] * places, high[:, None] - 1)
+    low, high = (_rank(np.full(len(limits), end)) for end in (-np.inf, np.inf))
+    todo = np.arange(len(limits))
+    probes = _rank(np.nan_to_num(near))[:, None] + _AROUND.astype(np.uint64)
+    while len(todo):
+        below, above = low[todo, None], high[todo, None]
+        probes = np.clip(probes, below + 1, above - 1)
         with np.errstate(all="ignore"):
-            passed = holds(np.maximum(_number(probes), -LARGEST)).sum(axis=1)
-        low = np.where(passed > 0, probes[tests, passed - 1], low)
-        high = np.where(passed < width, np.maximum(probes[tests, passed % width], low + 1), high)
-    return np.where((found := _number(low)) == LARGEST, np.inf, found)
+            values = rising(_number(probes).ravel()).reshape(probes.shape)
+        n_within, ladder = (values <= limits[todo, None]).sum(1), np.hstack([below, probes, above])
+        rows = np.arange(len(todo))
+        low[todo], high[todo] = ladder[rows, n_within], ladder[rows, n_within + 1]
+        todo = todo[high[todo] - low[todo] > 1]
+        width = max(1, _PROBES // max(len(todo), 1))
+        step = np.maximum((high[todo] - low[todo]) // np.uint64(width + 1), 1)
+        probes = low[todo, None] + step[:, None] * np.arange(1, width + 1, dtype=np.uint64)
+    found = _number(low)
+    return np.where(found == LARGEST, np.inf, found)
 
 
 def _rank(numbers: Floats) -> Array:

@@ -1,9 +1,12 @@
 """`read`, and the one way in which every renderer gets a tree from whatever it was given."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from treeviz.core.ensemble import Ensemble
-from treeviz.core.schema import Names
+from treeviz.core.numbers import exact, listing
+from treeviz.core.schema import Names, Schema
 from treeviz.core.tree import Tree
 from treeviz.readers.families import read_model
 
@@ -28,9 +31,29 @@ def read(
     """
     if X is None and (y is not None or sample_weight is not None):
         raise ValueError("y or sample_weight was given without X. Pass X as well.")
-    found = model if isinstance(model, Tree | Ensemble) else read_model(model, X, y)
+    found = model
+    if not isinstance(found, Tree | Ensemble):
+        found = read_model(model, X, y)
+        found = replace(found, notes=(*found.notes, *_notes_on_missing(found.schema)))
     found = found.renamed(feature_names, class_names)
     return found if X is None else found.with_data(X, y, sample_weight)
+
+
+def _notes_on_missing(schema: Schema) -> Iterator[str]:
+    """Whoever follows a condition has to know which numbers the model takes for missing."""
+    marked: dict[str, list[str]] = {}
+    for feature in schema.features:
+        if feature.missing_values and feature.kind == "number":
+            marked.setdefault(exact(min(feature.missing_values, key=_digits)), []).append(
+                feature.name
+            )
+    for value, names in marked.items():
+        where = "" if len(names) == len(schema) else f" in {listing(names, 3)}"
+        yield f"The value {value} counts as missing{where}."
+
+
+def _digits(value: float) -> int:
+    return len(exact(value))
 
 
 def as_tree(

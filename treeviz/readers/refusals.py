@@ -1,11 +1,32 @@
 """What the readers say when they cannot reproduce a model. They never guess."""
 
 import sys
+from typing import Any
+
+from treeviz.readers.raw import lineage
 
 _LIBRARIES = {
     "scikit-learn": ("sklearn", "1.6 to 1.10"),
     "XGBoost": ("xgboost", "3.2 to 3.4"),
     "LightGBM": ("lightgbm", "4"),
+}
+_ONE_OF = "Pass one of its estimators_ that is a tree model."
+_CURES = {
+    "sklearn.CalibratedClassifierCV": (
+        "its probabilities come from calibrators, and no tree gives them. To see the uncalibrated "
+        "trees, pass its calibrated_classifiers_[0].estimator (there is one for each fold)."
+    ),
+    "sklearn.BaseThresholdClassifier": (
+        "it picks classes by a threshold of its own, which its trees know nothing of. "
+        "To see them, pass its estimator_."
+    ),
+    "sklearn.BaseSearchCV": "with refit=False it keeps no model. Fit one with its best_params_.",
+    "sklearn._BaseHeterogeneousEnsemble": f"it mixes models of any kind. {_ONE_OF}",
+    "sklearn.OneVsOneClassifier": f"it holds a vote among pairs of classes. {_ONE_OF}",
+    "sklearn._BaseChain": f"its models take each other's predictions as features. {_ONE_OF}",
+    "sklearn.SelfTrainingClassifier": "it only labels rows for another model. Pass its estimator_.",
+    "lightgbm.CVBooster": "it holds a model for each fold. Pass one of its boosters.",
+    "catboost.CatBoost": "CatBoost is not supported. scikit-learn, XGBoost and LightGBM are.",
 }
 
 
@@ -18,5 +39,27 @@ def unknown(what: str, library: str) -> ValueError:
     )
 
 
-def not_fitted(model: object) -> ValueError:
-    return ValueError(f"This {type(model).__name__} is not fitted yet. Call its fit method first.")
+def unreadable(model: Any) -> TypeError:
+    """A model is of a kind that no reader takes."""
+    cures = (_CURES[name] for name in lineage(model) if name in _CURES)
+    cure = next(
+        cures,
+        "it is not a tree model that treeviz knows. Pass a fitted tree, forest or boosted model "
+        "of scikit-learn, XGBoost or LightGBM, alone or at the end of a Pipeline.",
+    )
+    return TypeError(f"Cannot read a {type(model).__name__}: {cure}")
+
+
+def check_fitted(model: Any) -> None:
+    if isinstance(model, type):
+        raise TypeError(
+            f"{model.__name__} is a class. Make a model from it, fit it, and pass that."
+        )
+    if hasattr(model, "__sklearn_is_fitted__"):
+        is_fitted = model.__sklearn_is_fitted__()
+    else:
+        is_fitted = not hasattr(model, "get_params") or any(n.endswith("_") for n in vars(model))
+    if not is_fitted and "catboost.CatBoost" not in lineage(model):
+        raise ValueError(
+            f"This {type(model).__name__} is not fitted yet. Call its fit method first."
+        )

@@ -1,97 +1,149 @@
-"""scikit-learn's GradientBoosting, and what it shares with HistGradientBoosting."""
+"""scikit-learn's GradientBoosting and HistGradientBoosting."""
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from treeviz.core.arrays import Floats
-from treeviz.core.combination import TARGET_UNITS, Combination, Link
+from treeviz.core.arrays import Floats, Ints
+from treeviz.core.combination import Combination, Link
 from treeviz.core.ensemble import Ensemble
-from treeviz.core.members import Members, Role
+from treeviz.core.nodes import NONE
 from treeviz.core.schema import Schema
-from treeviz.core.stack import Stack
-from treeviz.core.target import Output, Target
+from treeviz.core.stack import Stack, layout
+from treeviz.core.target import Target
+from treeviz.core.training import Training
+from treeviz.readers import boosting
 from treeviz.readers.raw import as_fitted
 from treeviz.readers.refusals import unknown
-from treeviz.readers.sklearn_tree import read_schema, read_stack, read_training
+from treeviz.readers.sklearn_tree import (
+    bits,
+    read_schema,
+    read_stack,
+    read_training,
+    with_categories,
+)
 
-_LINKS = {
-    "IdentityLink": (Link(), TARGET_UNITS),
-    "LogLink": (Link("exp"), "log of the prediction"),
-    "LogitLink": (Link("logistic"), "log-odds"),
+_OBJECTIVES = {
+    "IdentityLink": boosting.IDENTITY,
+    "LogLink": boosting.LOG,
+    "LogitLink": boosting.LOGIT,
     "HalfLogitLink": (Link("logistic", factor=2.0), "half log-odds"),
-    "MultinomialLogit": (Link("softmax"), "class score"),
+    "MultinomialLogit": boosting.SOFTMAX,
+}
+_HISTOGRAM_FIELDS = {
+    *("value", "count", "feature_idx", "num_threshold", "missing_go_to_left", "left", "right"),
+    *("gain", "depth", "is_leaf", "bin_threshold", "is_categorical", "bitset_idx"),
 }
 
 
 def read_gradient_boosting(model: Any) -> Ensemble:
     """GradientBoostingClassifier or GradientBoostingRegressor."""
-    model, schema, target = copy.copy(model), read_schema(model), boosted_target(model)
-    trees = tuple(model.estimators_.ravel())
-    init = model.init_
-    is_constant = init == "zero" or (
-        type(init).__module__ == "sklearn.dummy" and init.strategy != "stratified"
-    )
+    model, schema = copy.copy(model), read_schema(model)
+    trees, init = tuple(model.estimators_.ravel()), model.init_
+    is_dummy = type(init).__module__ == "sklearn.dummy"
+    is_constant = init == "zero" or (is_dummy and init.strategy != "stratified")
     baseline = np.zeros(model.estimators_.shape[1])
     if is_constant:
         baseline = model._raw_predict_init(np.zeros((1, len(schema)), np.float32))
-    combination = stages_of(model, len(trees), baseline)
-    # Unlike other boosters, this one gives a score of zero to the second class.
-    ties: Any = "last" if combination.n_scores == 1 else "first"
-    combination = replace(combination, links=(replace(combination.links[0], ties=ties),))
-    stages = _Stages(model, trees, schema, replace(target, task="score", scale=combination.scale))
-    members = Members(len(trees), stages.stack, stages.role)
-    ensemble = Ensemble(members, schema, target, combination, type(model).__name__)
+    target, combination = _sum(model, len(trees), baseline)
+    if combination.n_scores == 1:
+        # Unlike other boosters, this one gives a score of zero to the second class.
+        combination = replace(combination, links=(replace(combination.links[0], ties="last"),))
+    sampled = model.subsample < 1 or model.n_iter_no_change is not None
+    training = replace(read_training(trees[0]), criterion=None, sampled=sampled)
+    stack = partial(_gradient_stack, trees, schema, model.learning_rate)
+    ensemble = boosting.boosted(type(model).__name__, schema, target, combination, stack, training)
     if is_constant:
         return ensemble
     note = f"The trees add to what a {type(init).__name__} predicts for each row."
     return replace(ensemble, head_start=partial(_head_start, model), notes=(note,))
 
 
-def boosted_target(model: Any) -> Target:
-    if hasattr(model, "classes_"):
-        return Target("classification", (Output.of_classes(model.classes_),))
-    return Target("regression", (Output(),))
+def read_histogram_boosting(model: Any) -> Ensemble:
+    """HistGradientBoostingClassifier or HistGradientBoostingRegressor."""
+    schema = Schema.of_numbers(model.n_features_in_, getattr(model, "feature_names_in_", None))
+    columns = np.arange(len(schema))
+    try:
+        trees = [tree for stage in model._predictors for tree in stage]
+        baseline, cuts = model._baseline_prediction, model._bin_mapper.bin_thresholds_
+        fields = set(trees[0].nodes.dtype.names)
+        if model.is_categorical_ is not None:
+            encoder = model._preprocessor.named_transformers_["encoder"]
+            schema = with_categories(schema, model.is_categorical_, encoder.categories_)
+            # The trees count the categorical columns first.
+            columns = np.argsort(~model.is_categorical_, kind="stable")
+    except (AttributeError, KeyError) as error:
+        raise unknown(f"another layout ({error})", "scikit-learn") from error
+    if fields != _HISTOGRAM_FIELDS:
+        raise unknown(f"the node fields {sorted(fields ^ _HISTOGRAM_FIELDS)}", "scikit-learn")
+    target, combination = _sum(model, len(trees), baseline)
+    spread = np.array([np.ptp(own) if len(own) else 0.0 for own in cuts])
+    stack = partial(_histogram_stack, trees, schema, columns, spread)
+    training = Training(sampled=model.do_early_stopping_ and model.validation_fraction is not None)
+    return boosting.boosted(type(model).__name__, schema, target, combination, stack, training)
 
 
-def stages_of(model: Any, n_trees: int, baseline: Floats) -> Combination:
-    """Trees that take turns at the score columns, under the link of the model's loss."""
-    name = type(getattr(getattr(model, "_loss", None), "link", None)).__name__
-    if name not in _LINKS:
-        raise unknown(f"a loss with the link {name}", "scikit-learn")
-    link, scale = _LINKS[name]
-    link = replace(link, columns=tuple(range(baseline.size)))
-    return Combination.of_stages(
-        np.arange(n_trees)[:, None] % baseline.size, baseline, [link], scale
-    )
+def _sum(model: Any, n_trees: int, baseline: Floats) -> tuple[Target, Combination]:
+    link = type(getattr(getattr(model, "_loss", None), "link", None)).__name__
+    if link not in _OBJECTIVES:
+        raise unknown(f"a loss with the link {link}", "scikit-learn")
+    target = boosting.classes_or_values(getattr(model, "classes_", None))
+    slots = boosting.in_turn(n_trees, baseline.size)
+    return target, boosting.summed(_OBJECTIVES[link], target, baseline, slots)
 
 
-@dataclass(frozen=True, eq=False)
-class _Stages:
-    model: Any
-    trees: Sequence[Any]
-    schema: Schema
-    target: Target
-
-    def stack(self, members: range) -> Stack:
-        stack = read_stack([self.trees[k] for k in members], self.schema)
-        # The impurities are those of gradients. Only the gain that follows from them is of use.
-        return replace(
-            stack,
-            value=stack.value * self.model.learning_rate,
-            impurity=np.full(len(stack), np.nan),
-            stated_gain=stack.gain,
-        ).with_inner_means()
-
-    def role(self, k: int) -> Role:
-        sampled = self.model.subsample < 1 or self.model.n_iter_no_change is not None
-        training = replace(read_training(self.trees[k]), criterion=None, sampled=sampled)
-        return Role(self.target, training)
+def _gradient_stack(trees: Sequence[Any], schema: Schema, rate: float, members: range) -> Stack:
+    stack = read_stack([trees[k] for k in members], schema)
+    # The impurities are those of gradients. Only the gain that follows from them is of use.
+    impurity = np.full(len(stack), np.nan)
+    return replace(stack, value=rate * stack.value, impurity=impurity, stated_gain=stack.gain)
 
 
 def _head_start(model: Any, X: Any) -> Floats:
-    return model._raw_predict_init(np.asarray(as_fitted(model, X), np.float32))
+    from sklearn.utils import check_array
+
+    rows = check_array(as_fitted(model, X), dtype=np.float32, order="C", accept_sparse="csr")
+    return model._raw_predict_init(rows)
+
+
+def _histogram_stack(
+    trees: Sequence[Any], schema: Schema, columns: Ints, spread: Floats, members: range
+) -> Stack:
+    trees = [trees[k] for k in members]
+    nodes = np.frombuffer(b"".join(tree.nodes.tobytes() for tree in trees), trees[0].nodes.dtype)
+    starts, first = layout([len(tree.nodes) for tree in trees])
+    is_split, n_rows = nodes["is_leaf"] == 0, nodes["count"].astype(np.intp)
+    left, right = (np.where(is_split, nodes[side] + first, NONE) for side in ("left", "right"))
+    is_categorical = is_split & (nodes["is_categorical"] == 1)
+    threshold = np.where(is_split & ~is_categorical, nodes["num_threshold"], np.nan)
+    feature = np.where(is_split, columns[nodes["feature_idx"]], NONE)
+    missing_left = is_split & (nodes["missing_go_to_left"] == 1)
+    to_larger = n_rows[left] > n_rows[right]
+    stack = Stack(
+        id=np.arange(len(nodes)) - first,
+        left=left,
+        right=right,
+        feature=feature,
+        bound=threshold,
+        threshold=threshold,
+        slack=boosting.float64_slack(threshold, spread[nodes["feature_idx"]]),
+        missing_left=missing_left,
+        category_left=np.full(len(nodes), None),
+        value=nodes["value"][:, None, None],
+        impurity=np.full(len(nodes), np.nan),
+        weight=n_rows.astype(np.float64),
+        n_rows=n_rows,
+        stated_gain=nodes["gain"].astype(np.float64),
+        starts=starts,
+        saw_missing=is_split & ((missing_left != to_larger) | np.isinf(threshold)),
+    )
+    splits = np.flatnonzero(is_categorical)
+    for at, k in zip(splits.tolist(), stack.member(splits).tolist(), strict=True):
+        words = trees[k].raw_left_cat_bitsets[nodes["bitset_idx"][at]]
+        seen = bits(words, len(schema[feature[at]].categories))
+        stack.category_left[at] = np.append(seen, missing_left[at])
+    return stack

@@ -16,7 +16,8 @@ from treeviz.core.schema import Schema
 from treeviz.core.stack import Stack
 from treeviz.core.target import Output, Target
 from treeviz.core.training import Training
-from treeviz.readers.bisection import last_true
+from treeviz.readers.bisection import last_within
+from treeviz.readers.boosting import in_turn, summed
 from treeviz.readers.sklearn_tree import read_schema, read_stack, read_target, read_training
 
 
@@ -64,9 +65,11 @@ def read_isolation_forest(model: Any) -> Ensemble:
     n_trees, ordinary = len(forest.trees), _path_length(np.array([model.max_samples_]))
     if not ordinary.all():
         raise ValueError("This IsolationForest draws one row for each tree. Raise max_samples.")
-    cutoff = last_true(lambda score: LINKS["isolation"](score) < model.offset_, 1).item()
-    link = Link("isolation", cutoff=cutoff)
-    stages = Combination.of_stages(np.zeros((n_trees, 1), np.intp), 0, [link], "relative depth")
+    below_offset = np.nextafter([model.offset_], -np.inf)
+    link = Link(
+        "isolation", cutoff=last_within(LINKS["isolation"], below_offset, np.ones(1)).item()
+    )
+    stages = summed((link, "relative path length"), forest.target, 0, in_turn(n_trees, 1))
     return forest.ensemble(replace(stages, kind="mean", divisor=n_trees * ordinary))
 
 

@@ -56,8 +56,13 @@ def read_schema(model: Any) -> Schema:
             "This tree splits on categories whose labels its forest keeps. "
             "Pass the forest, and pick the member with tree=."
         )
+    return with_categories(schema, is_categorical, encoder.categories_)
+
+
+def with_categories(schema: Schema, is_categorical: Bools, categories: Sequence[Array]) -> Schema:
+    """A schema with the labels that an encoder found for some features."""
     features = list(schema.features)
-    for j, labels in zip(np.flatnonzero(is_categorical), encoder.categories_, strict=True):
+    for j, labels in zip(np.flatnonzero(is_categorical), categories, strict=True):
         present = tuple(label for label in labels.tolist() if label == label and label is not None)
         seen_missing = len(present) < len(labels)
         features[j] = replace(
@@ -141,12 +146,16 @@ def read_stack(models: Sequence[Any], schema: Schema) -> Stack:
     )
 
 
+def bits(words: Array, n: int) -> Bools:
+    """The first n members of a set that is held in uint32 words."""
+    return np.unpackbits(words.astype("<u4").view(np.uint8), count=n, bitorder="little").view(bool)
+
+
 def _categories_left(kind: int, words: Array, n_categories: int) -> Bools:
-    codes = np.arange(n_categories, dtype=np.uint32)
     if kind == _BITSET:
-        return (words[codes // 32] >> (codes % 32)) & 1 == 1
+        return bits(words, n_categories)
     if kind == _HASHED:
-        hashed = codes ^ words[0]
+        hashed = np.arange(n_categories, dtype=np.uint32) ^ words[0]
         hashed = (hashed ^ (hashed >> 16)) * np.uint32(0x7FEB352D)
         hashed = (hashed ^ (hashed >> 15)) * np.uint32(0x846CA68B)
         return (hashed ^ (hashed >> 16)) & 1 == 1

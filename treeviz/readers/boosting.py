@@ -1,0 +1,80 @@
+"""What the readers of boosted models share."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from treeviz.core.arrays import Floats, Ints
+from treeviz.core.combination import TARGET_UNITS, Combination, Link
+from treeviz.core.conditions import float32_step
+from treeviz.core.ensemble import Ensemble
+from treeviz.core.members import Members, Role
+from treeviz.core.schema import Schema
+from treeviz.core.stack import Stack
+from treeviz.core.target import Output, Target
+from treeviz.core.training import Training
+
+# A link, with the name of the scale that the trees add up on.
+Objective = tuple[Link, str]
+IDENTITY = Link(), TARGET_UNITS
+RAW = Link(), "raw score"
+LOG = Link("exp"), "log of the prediction"
+LOGIT = Link("logistic"), "log-odds"
+SOFTMAX = Link("softmax"), "class score"
+
+
+def classes_or_values(classes: Any, n_outputs: int = 1) -> Target:
+    """A classifier's target if there are classes, or else a regressor's."""
+    if classes is None:
+        return Target("regression", (Output(),) * n_outputs)
+    return Target("classification", (Output.of_classes(classes),) * n_outputs)
+
+
+def summed(objective: Objective, target: Target, baseline: Any, slots: Ints) -> Combination:
+    """Trees that add to a baseline. The score columns are one output's, or each its own's."""
+    link, scale = objective
+    baseline = np.array(baseline, np.float64).ravel()
+    columns = np.arange(len(baseline)).reshape(len(target.outputs), -1).tolist()
+    links = tuple(replace(link, columns=tuple(own)) for own in columns)
+    return Combination(
+        "sum", slots, np.ones(len(slots)), baseline, np.ones(len(baseline)), links, scale
+    )
+
+
+def in_turn(n_trees: int, n_scores: int) -> Ints:
+    """The slots of trees that take turns at the score columns."""
+    return np.arange(n_trees)[:, None] % n_scores
+
+
+def boosted(
+    name: str,
+    schema: Schema,
+    target: Target,
+    combination: Combination,
+    stack: Callable[[range], Stack],
+    training: Training,
+) -> Ensemble:
+    """A boosted model, from a way to read stages that have their values at the leaves."""
+    role = Role(replace(target, task="score", scale=combination.scale), training)
+    members = Members(
+        len(combination.slots), partial(_stages, stack), partial(_role, role, combination.slots)
+    )
+    return Ensemble(members, schema, target, combination, name)
+
+
+def _stages(stack: Callable[[range], Stack], members: range) -> Stack:
+    return stack(members).with_inner_means()
+
+
+def _role(role: Role, slots: Ints, k: int) -> Role:
+    for_one_output = len(role.target.outputs) > 1 and slots.shape[1] == 1
+    return role._replace(output=slots.item(k)) if for_one_output else role
+
+
+def float64_slack(threshold: Floats, spread: Floats) -> Floats:
+    """One float32 step, or less where the feature's values lie too close for that to be small."""
+    finite = np.where(np.isfinite(threshold), np.abs(threshold), 0.0)
+    return np.maximum(np.minimum(float32_step(finite), 1e-6 * spread), 2 * np.spacing(finite))

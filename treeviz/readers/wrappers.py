@@ -1,0 +1,144 @@
+"""Models that hold other models: one for each output, or one for each class."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from treeviz.core.arrays import Ints
+from treeviz.core.combination import Combination, Link, mean_of
+from treeviz.core.ensemble import Ensemble
+from treeviz.core.members import Members, Role, tree_of
+from treeviz.core.nodes import NONE
+from treeviz.core.stack import Stack
+from treeviz.core.target import Output, Target
+from treeviz.core.tree import Tree
+
+
+def as_ensemble(model: Tree | Ensemble) -> Ensemble:
+    """A single tree is a forest of one."""
+    if isinstance(model, Ensemble):
+        return model
+    nodes = Stack.of([model.nodes])
+    members = Members.of(nodes, [Role(model.target, model.training)])
+    combination = mean_of(1, model.target)
+    return Ensemble(members, model.schema, model.target, combination, "", notes=model.notes)
+
+
+def like(model: Tree | Ensemble, changed: Ensemble) -> Tree | Ensemble:
+    """Undoes `as_ensemble`."""
+    if isinstance(model, Ensemble):
+        return changed
+    tree = tree_of(changed.stack, changed.schema, changed.members.role(0))
+    return replace(tree, notes=changed.notes)
+
+
+def one_per_output(model: Any, parts: Sequence[Tree | Ensemble]) -> Ensemble:
+    """MultiOutputClassifier or MultiOutputRegressor."""
+    ensembles = [as_ensemble(part) for part in parts]
+    outputs = tuple(part.target.outputs[0] for part in ensembles)
+    roles = [{"output": k} if len(parts) > 1 else {} for k in range(len(parts))]
+    return _joined(model, ensembles, replace(ensembles[0].target, outputs=outputs), roles)
+
+
+def one_per_class(model: Any, parts: Sequence[Tree | Ensemble]) -> Ensemble:
+    """OneVsRestClassifier."""
+    import sklearn
+
+    ensembles = [_second_class_alone(as_ensemble(part)) for part in parts]
+    if model.multilabel_:
+        return one_per_output(model, ensembles)
+    target = Target("classification", (Output.of_classes(model.classes_),))
+    if len(parts) == 1:
+        return _joined(model, ensembles, target, [{}])
+    joined = _joined(model, ensembles, target, [{"against_rest": c} for c in range(len(parts))])
+    is_old = tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 8)
+    link = replace(
+        joined.combination.links[0],
+        columns=tuple(range(len(parts))),
+        normalise=True,
+        ties="last" if is_old else "first",
+    )
+    return replace(joined, combination=replace(joined.combination, links=(link,)))
+
+
+def _second_class_alone(part: Ensemble) -> Ensemble:
+    """A binary model with one score column, which has to be above its cutoff."""
+    old = part.combination
+    if old.n_scores == 1:
+        return replace(part, combination=replace(old, links=(replace(old.links[0], ties="first"),)))
+    new = replace(
+        old,
+        slots=np.where(old.slots == 1, 0, NONE),
+        baseline=old.baseline[1:],
+        divisor=old.divisor[1:],
+        links=(Link(cutoff=0.5),),
+    )
+    return replace(part, combination=new)
+
+
+def _joined(
+    model: Any, parts: list[Ensemble], target: Target, roles: list[dict[str, Any]]
+) -> Ensemble:
+    """The trees of several models in a row, each model with score columns of its own."""
+    first, name = parts[0], type(model).__name__
+    unlike = any(
+        part.schema.prepare
+        or part.head_start
+        or part.inverse
+        or part.schema.features != first.schema.features
+        or (part.combination.kind == "vote" and part.target.n_classes != target.n_classes > 2)
+        for part in parts
+    )
+    if unlike:
+        raise ValueError(
+            f"The models in this {name} each prepare their rows or score their classes in their "
+            "own way, so they make no single ensemble. Pass one of its estimators_."
+        )
+    row = _Row(parts, np.cumsum([0, *map(len, parts)]), roles)
+    return Ensemble(
+        Members(int(row.starts[-1]), row.stack, row.role),
+        first.schema,
+        target,
+        _side_by_side([part.combination for part in parts]),
+        f"{name} of {first.name}" if first.name else name,
+        notes=first.notes,
+    )
+
+
+def _side_by_side(parts: list[Combination]) -> Combination:
+    offsets = np.cumsum([0, *(part.n_scores for part in parts)]).tolist()
+    width = max(part.slots.shape[1] for part in parts)
+    slots, links = [], []
+    for part, offset in zip(parts, offsets, strict=False):
+        moved = np.where(part.slots == NONE, NONE, part.slots + offset)
+        slots.append(np.pad(moved, [(0, 0), (0, width - moved.shape[1])], constant_values=NONE))
+        links += [replace(k, columns=tuple(c + offset for c in k.columns)) for k in part.links]
+    return replace(
+        parts[0],
+        slots=np.vstack(slots),
+        weights=np.concatenate([part.weights for part in parts]),
+        baseline=np.concatenate([part.baseline for part in parts]),
+        divisor=np.concatenate([part.divisor for part in parts]),
+        links=tuple(links),
+        scale=" or ".join(dict.fromkeys(part.scale for part in parts)),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Row:
+    parts: list[Ensemble]
+    starts: Ints
+    roles: list[dict[str, Any]]
+
+    def stack(self, members: range) -> Stack:
+        stacks = []
+        for part, start in zip(self.parts, self.starts.tolist(), strict=False):
+            if own := range(max(members.start - start, 0), min(members.stop - start, len(part))):
+                stacks.append(part.members.stack(own))
+        return Stack.of(stacks)
+
+    def role(self, k: int) -> Role:
+        i = int(self.starts.searchsorted(k, side="right")) - 1
+        return self.parts[i].members.role(k - self.starts.item(i))._replace(**self.roles[i])

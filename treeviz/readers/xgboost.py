@@ -1,0 +1,226 @@
+"""XGBoost: a Booster or its scikit-learn wrapper, read from the JSON that it saves."""
+
+import json
+import re
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+
+from treeviz.core.arrays import Floats
+from treeviz.core.combination import Link
+from treeviz.core.conditions import float32_bounds, float32_step
+from treeviz.core.ensemble import Ensemble
+from treeviz.core.nodes import NONE
+from treeviz.core.schema import Schema
+from treeviz.core.stack import Stack, layout, shifted
+from treeviz.core.target import Target
+from treeviz.core.training import Training
+from treeviz.readers import boosting
+from treeviz.readers.refusals import unknown
+
+_OBJECTIVES = {
+    **dict.fromkeys(
+        (
+            *("reg:squarederror", "reg:squaredlogerror", "reg:pseudohubererror"),
+            *("reg:absoluteerror", "reg:quantileerror"),
+        ),
+        boosting.IDENTITY,
+    ),
+    **dict.fromkeys(("rank:pairwise", "rank:ndcg", "rank:map"), boosting.RAW),
+    **dict.fromkeys(
+        ("count:poisson", "reg:gamma", "reg:tweedie", "survival:cox", "survival:aft"), boosting.LOG
+    ),
+    **dict.fromkeys(("binary:logistic", "reg:logistic"), boosting.LOGIT),
+    **dict.fromkeys(("multi:softprob", "multi:softmax"), boosting.SOFTMAX),
+    # The wrapper takes whatever a binary model gives for a probability.
+    "binary:logitraw": (Link(cutoff=0.5), "log-odds"),
+    "binary:hinge": (Link("step"), "raw score"),
+}
+
+
+def read_xgboost(model: Any) -> Ensemble:
+    """A Booster has all its rounds, and a wrapper those up to its best, as in their `predict`."""
+    booster = model.get_booster() if hasattr(model, "get_booster") else model
+    config = json.loads(booster.save_config())["learner"]["gradient_booster"]
+    if config["name"] == "gblinear":
+        raise TypeError('This XGBoost model is linear (booster="gblinear") and has no trees.')
+    rounds = booster.num_boosted_rounds()
+    if not rounds:
+        raise ValueError("This XGBoost model has no trees yet. Train it for at least one round.")
+    if model is not booster:
+        rounds = getattr(model, "best_iteration", rounds - 1) + 1
+    learner = _saved(booster[:1])
+    name, first_round = learner["objective"]["name"], _trees(learner)
+    if name not in _OBJECTIVES:
+        raise unknown(f"the objective {name}", "XGBoost")
+    target, baseline = _target(model, learner), _baseline(learner, _OBJECTIVES[name][0])
+    width = max(1, int(first_round["trees"][0]["tree_param"]["size_leaf_vector"]))
+    slots = np.tile(first_round["tree_info"], rounds)[:, None] + np.arange(width)
+    if (
+        booster.num_boosted_rounds() > 1
+        and _trees(_saved(booster[rounds - 1 : rounds]))["tree_info"] != first_round["tree_info"]
+    ):
+        raise unknown("rounds with different numbers of trees", "XGBoost")
+    combination = boosting.summed(_OBJECTIVES[name], target, baseline, slots)
+    schema = _schema(booster, learner, getattr(model, "missing", np.nan))
+    is_exact = config.get("gbtree", config)["gbtree_train_param"]["tree_method"] == "exact"
+    stages = _Stages(booster, schema, len(first_round["trees"]), is_exact)
+    return boosting.boosted(
+        "XGBoost" if model is booster else type(model).__name__,
+        schema,
+        target,
+        replace(combination, precision="float32"),
+        stages.stack,
+        Training(weight_name="cover"),
+    )
+
+
+def _saved(booster: Any) -> dict[str, Any]:
+    return json.loads(booster.save_raw("json"))["learner"]
+
+
+def _trees(learner: dict[str, Any]) -> dict[str, Any]:
+    """The part that holds the trees. Up to 3.2, dart's weights lie beside it."""
+    outer = learner["gradient_booster"]
+    return outer | outer.get("gbtree", outer)["model"]
+
+
+def _n_scores(learner: dict[str, Any]) -> int:
+    return max(int(learner["learner_model_param"][key]) for key in ("num_class", "num_target"))
+
+
+def _target(model: Any, learner: dict[str, Any]) -> Target:
+    kind, n_scores = learner["objective"]["name"].partition(":")[0], _n_scores(learner)
+    if kind == "multi":
+        return boosting.classes_or_values(np.arange(n_scores))
+    has_classes = hasattr(model, "classes_") if hasattr(model, "fit") else kind == "binary"
+    return boosting.classes_or_values(np.arange(2) if has_classes else None, n_scores)
+
+
+def _baseline(learner: dict[str, Any], link: Link) -> Floats:
+    """XGBoost states it as a prediction, and turns that into a score in float32."""
+    stated = np.array(json.loads(learner["learner_model_param"]["base_score"]), np.float32)
+    stated = np.broadcast_to(stated, _n_scores(learner))
+    if link.name == "logistic":
+        return -np.log((1 / stated - 1).astype(np.float64)).astype(np.float32)
+    return np.log(stated.astype(np.float64)).astype(np.float32) if link.name == "exp" else stated
+
+
+def _schema(booster: Any, learner: dict[str, Any], missing: float | None) -> Schema:
+    features = list(Schema.of_numbers(booster.num_features(), booster.feature_names).features)
+    if missing is not None and not np.isnan(missing):
+        features = [replace(feature, missing_values=(float(missing),)) for feature in features]
+    if "c" in learner["feature_types"]:
+        labels = _labels(booster, learner)
+        for j in np.flatnonzero(np.array(learner["feature_types"]) == "c"):
+            # Among categories, it is a code that `missing` is compared with.
+            codes = tuple(code for code in features[j].missing_values if 0 <= code < len(labels[j]))
+            features[j] = replace(
+                features[j], kind="category", categories=labels[j], missing_values=codes
+            )
+    return Schema(tuple(features), sparse_missing=True)
+
+
+def _labels(booster: Any, learner: dict[str, Any]) -> list[tuple[Any, ...]]:
+    """Each feature's categories. A model that was given codes has them for labels."""
+    stored = _trees(learner).get("cats", {}).get("enc")
+    if not stored:
+        # Up to 3.2, a slice of a Booster loses the labels.
+        text = booster.save_raw("json").decode()
+        found = re.search(r'"cats":\{"enc":', text)
+        stored = found and json.JSONDecoder().raw_decode(text, found.end())[0]
+    if stored:
+        return [_decoded(each) for each in stored]
+    counts = np.zeros(booster.num_features(), np.intp)
+    for tree in _trees(_saved(booster))["trees"]:
+        for at, codes in _listed(tree):
+            j = tree["split_indices"][at]
+            counts[j] = max(counts[j], max(codes, default=-1) + 1)
+    return [tuple(range(n)) for n in counts]
+
+
+def _decoded(stored: dict[str, Any]) -> tuple[Any, ...]:
+    if "offsets" not in stored:
+        return tuple(stored["values"])
+    text = np.array(stored["values"]).astype(np.uint8).tobytes()
+    return tuple(text[start:stop].decode() for start, stop in pairwise(stored["offsets"]))
+
+
+def _listed(tree: dict[str, Any]) -> list[tuple[int, list[int]]]:
+    """Each categorical split, with the codes that it sends right."""
+    parts = (tree[f"categories_{key}"] for key in ("nodes", "segments", "sizes"))
+    return [
+        (at, tree["categories"][start : start + n]) for at, start, n in zip(*parts, strict=True)
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class _Stages:
+    booster: Any
+    schema: Schema
+    per_round: int
+    is_exact: bool
+
+    def stack(self, members: range) -> Stack:
+        start, skip = divmod(members.start, self.per_round)
+        saved = _trees(_saved(self.booster[start : members[-1] // self.per_round + 1]))
+        trees = saved["trees"][skip : skip + len(members)]
+        stack = self._nodes(trees)
+        for root, tree in zip(stack.roots.tolist(), trees, strict=True):
+            for at, codes in _listed(tree):
+                if not stack.is_leaf[root + at]:
+                    sides = np.ones(len(self.schema[stack.feature[root + at]].categories) + 1, bool)
+                    sides[codes] = False
+                    stack.category_left[root + at] = sides
+        if weights := saved.get("weight_drop"):
+            own = np.repeat(np.float32(weights[skip : skip + len(members)]), np.diff(stack.starts))
+            stack = replace(stack, value=stack.value * own[:, None, None])
+        # Pruning leaves its nodes behind.
+        return stack.without_strays()
+
+    def _nodes(self, trees: list[dict[str, Any]]) -> Stack:
+        def column(key: str, dtype: Any) -> Any:
+            return np.fromiter(chain.from_iterable(tree[key] for tree in trees), dtype)
+
+        starts, first = layout([len(tree["left_children"]) for tree in trees])
+        left, kind = shifted(column("left_children", np.intp), first), column("split_type", np.int8)
+        is_split, stated = left != NONE, column("split_conditions", np.float32)
+        if (kind > 1).any():
+            raise unknown(f"a split of the kind {kind.max()}", "XGBoost")
+        # It sends left what is below the threshold in float32.
+        threshold = np.where(is_split & (kind == 0), stated, np.nan)
+        below = np.where(np.isinf(threshold), threshold, np.nextafter(threshold, -np.inf))
+        missing_left = is_split & column("default_left", bool)
+        is_vector = "leaf_weights" in trees[0]
+        value = (
+            np.vstack([_vector_leaves(tree) for tree in trees]) if is_vector else stated[:, None]
+        )
+        if value.shape[1] < int(trees[0]["tree_param"]["size_leaf_vector"]):
+            raise unknown("another layout of vector leaves", "XGBoost")
+        return Stack(
+            id=np.arange(len(left)) - first,
+            left=left,
+            right=np.where(is_split, column("right_children", np.intp) + first, NONE),
+            feature=np.where(is_split, column("split_indices", np.intp), NONE),
+            bound=float32_bounds(below.astype(np.float64)),
+            threshold=threshold.astype(np.float64),
+            slack=float32_step(threshold),
+            missing_left=missing_left,
+            category_left=np.full(len(left), None),
+            value=value[:, :, None].astype(np.float64),
+            impurity=np.full(len(left), np.nan),
+            weight=column("sum_hessian", np.float64),
+            n_rows=None,
+            stated_gain=column("loss_changes", np.float64),
+            starts=starts,
+            # The histogram methods try the left side for missing values only if they meet some.
+            saw_missing=missing_left & (kind == 0) & (not self.is_exact),
+        )
+
+
+def _vector_leaves(tree: dict[str, Any]) -> Any:
+    """(nodes, scores). A leaf's right child is its row among the values."""
+    rows = np.float32(tree["leaf_weights"]).reshape(-1, int(tree["tree_param"]["size_leaf_vector"]))
+    return rows[np.where(np.equal(tree["left_children"], NONE), tree["right_children"], 0)]
