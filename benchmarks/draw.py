@@ -1,11 +1,14 @@
 """From a fitted model to a picture, beside scikit-learn's two exporters and dtreeviz.
 
 Every tool draws all nodes. Both peers that need Graphviz get the engine in pygraphviz's wheel, in
-this process, which spares them the start of a `dot` program.
+this process, which spares them the start of a `dot` program. Set DOT to the path of such a program
+to time that too, as the graphviz package would run it.
 """
 
 import io
 import logging
+import os
+import subprocess
 import tempfile
 import warnings
 from collections.abc import Iterator
@@ -36,7 +39,7 @@ def main() -> None:
     }
     table(
         "Model to SVG",
-        ["nodes", "draw", "export_graphviz and dot", "plot_tree"],
+        ["nodes", "draw", "plot_tree", "export_graphviz, engine in process", "with a dot program"],
         (_svg_row(n, model) for n, model in models.items()),
     )
     table(
@@ -53,12 +56,17 @@ def main() -> None:
 
 
 def _svg_row(n: int, model: Any) -> list[object]:
-    def graphviz() -> object:
+    def in_process() -> object:
         return pygraphviz.AGraph(export_graphviz(model, filled=True)).draw(format="svg", prog="dot")
 
+    def as_program() -> object:
+        source = export_graphviz(model, filled=True).encode()
+        return subprocess.check_output([os.environ["DOT"], "-Tsvg"], input=source)
+
     ours = seconds(lambda: tv.draw(model, max_nodes=None).svg)
-    peers = seconds(graphviz), seconds(lambda: _plot_tree(model, "svg", (16, 9)))
-    return [f"{n:,}", duration(ours), *(ratio(peer, ours) for peer in peers)]
+    peers = seconds(lambda: _plot_tree(model, "svg", (16, 9))), seconds(in_process)
+    program = ratio(seconds(as_program), ours) if "DOT" in os.environ else "not run"
+    return [f"{n:,}", duration(ours), *(ratio(peer, ours) for peer in peers), program]
 
 
 def _data_row(n: int, model: Any, X: Any, y: Any) -> list[object]:

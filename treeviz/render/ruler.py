@@ -11,6 +11,8 @@ from PIL import ImageFont
 from treeviz.render.fonts import font_file
 
 _UNITS = 1000
+_LAST_SPACE = re.compile(".*[^<≤>≥] ")
+"""A sign stays on the line of its number."""
 # Control characters are not allowed in XML, and direction overrides would reorder conditions.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -56,7 +58,8 @@ class Ruler:
         """
         lines, rest = list[str](), printable(text)
         while (end := max(1, self._fitting(rest, room))) < len(rest) and len(lines) + 1 != most:
-            end = rest.rfind(" ", 1, end + 1) + 1 or rest.rfind("_", 1, end) + 1 or end
+            space = _LAST_SPACE.match(rest, 0, end + 1)
+            end = space.end() if space else rest.rfind("_", 1, end) + 1 or end
             lines.append(rest[:end].removesuffix(" "))
             rest = rest[end:]
         return [*lines, self.shorten(rest, room)]

@@ -105,11 +105,12 @@ def test_screen_readers_get_a_title_and_a_description(tree):
         ({"theme": "blue"}, "Unknown theme.*'dark'"),
         ({"node": 999}, "no node 999"),
         ({"output": "nope"}, "Unknown output"),
+        ({"title": False}, "leave out the heading"),
         ({"max_nodes": 0}, "max_nodes must be"),
         ({"path_only": True}, "Pass row="),
         ({"path_only": True, "row": [1], "node": 2}, "does not pass node 2"),
     ],
 )
 def test_bad_options_name_the_cure(options, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises((ValueError, TypeError), match=message):
         tv.draw(tv.grow([1, 2], ["a", "b"]), **options)

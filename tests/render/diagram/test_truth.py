@@ -93,7 +93,7 @@ def test_rows_and_weight_are_two_numbers():
     drawn = draw(fit(X, y, class_weight={"a": 1, "b": 6}), X, y)
     assert drawn[1].answer == "b"
     assert "75%" in drawn[1].lines and "3 rows · weight 8" in drawn[1].lines
-    assert "Ribbon widths follow weight. Histograms are weighted." in drawn.caption
+    assert "Ribbon widths follow weight. Histograms show rows, weighted." in drawn.caption
 
 
 def test_clipped_values_are_not_turned_into_counts():

@@ -1,5 +1,7 @@
 """The words around a tree: heading, legend, the row's reason, and notes."""
 
+import numpy as np
+
 from treeviz.analysis.folding import View
 from treeviz.core.numbers import number
 from treeviz.render.diagram.cards import Cards
@@ -82,7 +84,7 @@ def heading(cards: Cards, view: View, width: float, title: str | None, legend: b
         caption.write("fact", " · ".join(labels.facts()))
     if root:
         caption.write("body", f"Where {labels.words.rule_text(root)}")
-    if legend:
+    if legend and (cards.coloring.has_classes or np.ptp(cards.coloring.scale)):
         caption.legend()
     if cards.on_path:
         caption.height += 6
@@ -98,11 +100,10 @@ def footing(cards: Cards, view: View, width: float, title: str | None) -> Captio
         notes.insert(0, " · ".join(labels.facts()))
     if cards.has_ribbons and tree.is_weighted and len(view.shown) > 1:
         notes.append(f"Ribbon widths follow {tree.training.weight_name}.")
-    if cards.has_ribbons and tree.data is not None:
-        if labels.shows_given:
-            notes.append("Histograms show the given data.")
-        if tree.is_weighted:
-            notes.append(f"Histograms are {'un' * (tree.data.weight is None)}weighted.")
+    if cards.has_ribbons and tree.data is not None and (labels.shows_given or tree.is_weighted):
+        weighted = "unweighted" if tree.data.weight is None else "weighted"
+        source = "the given data" if labels.shows_given else "rows"
+        notes.append(f"Histograms show {source}{f', {weighted}' * tree.is_weighted}.")
     if cards.on_path and view.shown.item(0) not in cards.on_path:
         notes.append("The row does not reach this part of the tree.")
     if view.is_folded.any():

@@ -64,21 +64,17 @@ class Typesetter:
 
         return Part(width + taken, pitch * len(lines), paint)
 
-    def flow(self, phrases: Sequence[tuple[str, str]], room: float) -> list[Part]:
-        """Phrases with their styles, sharing a line where that keeps the card narrow."""
-        lines: list[tuple[str, str]] = []
-        for style, text in phrases:
-            if not text:
-                continue
-            if lines and lines[-1][0] == style:
-                joined = f"{lines[-1][1]} · {text}"
-                if self.rulers[style].width(joined) <= max(room, _SHARED_LINE):
-                    lines[-1] = style, joined
-                    continue
-            lines.append((style, text))
-        return [self.line(style, text) for style, text in lines]
+    def flow(self, phrases: Sequence[str], room: float) -> list[Part]:
+        """Small print, whose phrases share a line where that keeps the card narrow."""
+        lines, ruler, room = list[str](), self.rulers["small"], max(room, _SHARED_LINE)
+        for phrase in filter(None, phrases):
+            if lines and ruler.width(joined := f"{lines[-1]} · {phrase}") <= room:
+                lines[-1] = joined
+            else:
+                lines.append(phrase)
+        return [self.line("small", line) for line in lines]
 
-    def centred(self, style: str, text: str, most: int = 2) -> Part:
+    def centred(self, style: str, text: str, most: int) -> Part:
         """Text in the middle, on up to `most` lines."""
         ruler = self.rulers[style]
         lines, width = self._wrapped(ruler, text, MAX_TEXT, most)
@@ -89,6 +85,15 @@ class Typesetter:
             return [Text(style, x, first + k * pitch, s, "middle") for k, s in enumerate(lines)]
 
         return Part(width, pitch * len(lines), paint)
+
+    def badge(self, text: str) -> Part:
+        """A warning that is seen from across the picture."""
+
+        def paint(top: float, room: float) -> list[Item]:
+            band = Box("badge", PAD, top + 3, room, 17, 4)
+            return [band, Text("flag", PAD + room / 2, top + 15, text, "middle")]
+
+        return Part(self.rulers["flag"].width(text) + 8, 23, paint)
 
     def card(
         self,

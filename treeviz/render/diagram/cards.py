@@ -105,7 +105,7 @@ class Cards:
             style = "body" if self.coloring.has_classes else "small"
             parts = [self.type.line("answer", labels.value(at), aside, style), self._summary(at)]
             facts = [*labels.support(at), labels.spread(at)]
-        parts += self._small_print(at, facts, parts, is_leaf=True)
+        parts += self._small_print(at, facts, parts, is_leaf=True) + self.warnings(at)
         return self._card(
             at, partial(_leaf_frame, self.coloring.of_node(at)), parts, *labels.prediction(at)
         )
@@ -141,18 +141,26 @@ class Cards:
         more = len(phrases) - len(shown)
         return lines + [("small", f"and {more:,} more")] * bool(more)
 
-    def remarks(self, at: int, *, is_leaf: bool) -> list[tuple[str, str]]:
-        """The style and text of what options and other data add to a card."""
-        remarks = [("small", self.labels.given(at))]
+    def remarks(self, at: int, *, is_leaf: bool) -> list[str]:
+        """What options and other data add to a card. Some phrases may be empty."""
+        remarks, holdout = [self.labels.given(at)], self.holdout
         if self.impurity:
-            remarks.append(("small", self.labels.impurity(at)))
+            remarks.append(self.labels.impurity(at))
         if self.node_ids:
-            remarks.append(("small", f"node {self.nodes.id.item(at)}"))
-        if self.holdout is not None:
+            remarks.append(f"node {self.nodes.id.item(at)}")
+        if holdout is None:
+            return remarks
+        if not is_leaf:
             # A split predicts nothing, so it has rows but no score.
-            rows = f"hold-out: {count(self.holdout.rows.item(at), 'row')}"
-            remarks += _verdict(self.holdout, at) if is_leaf else [("small", rows)]
-        return remarks
+            return [*remarks, f"hold-out: {count(holdout.rows.item(at), 'row')}"]
+        too_few = holdout.is_scored and holdout.is_small[at]
+        certainty = "too few to judge" if too_few else holdout.interval_phrase(at)
+        return [*remarks, holdout.phrase(at), certainty]
+
+    def warnings(self, at: int) -> list[Part]:
+        """A badge for a leaf that does badly on hold-out data. Having few rows is no fault."""
+        faults = self.holdout and [flag for flag in self.holdout.flags(at) if flag != "small"]
+        return [self.type.badge(", ".join(faults))] if faults else []
 
     def _card(
         self, at: int, frame: Callable[[int, int], list[Item]], parts: list[Part], *more: str
@@ -171,7 +179,7 @@ class Cards:
     def _small_print(
         self, at: int, facts: list[str], above: list[Part], *, is_leaf: bool
     ) -> list[Part]:
-        phrases = [("small", fact) for fact in facts] + self.remarks(at, is_leaf=is_leaf)
+        phrases = facts + self.remarks(at, is_leaf=is_leaf)
         return self.type.flow(phrases, max([part.width for part in above]))
 
     def _histogram(self, at: int, bins: Bins) -> list[Part]:
@@ -207,8 +215,7 @@ class Cards:
 
     def _gauge(self, at: int) -> Part:
         position = self.coloring.position(self.coloring.value.item(at, 0))
-        signed = self.tree.target.task == "score"
-        return charts.gauge(position, self.coloring.of_node(at), signed=signed)
+        return charts.gauge(position, self.coloring.of_node(at), signed=self.coloring.is_signed)
 
     def _value_name(self) -> str:
         target = self.tree.target
@@ -216,13 +223,6 @@ class Cards:
 
     def _row_value(self, at: int) -> str:
         return self.words.row_value(self.nodes.feature.item(at))
-
-
-def _verdict(holdout: "Holdout", at: int) -> list[tuple[str, str]]:
-    """How a leaf fares on hold-out rows. Having few is common, so that is said quietly."""
-    faults = [flag for flag in holdout.flags(at) if flag != "small"]
-    certainty = "too few to judge" if holdout.is_small[at] else holdout.interval_phrase(at)
-    return [("small", holdout.phrase(at)), ("small", certainty), ("flag", ", ".join(faults))]
 
 
 def _split_frame(width: int, height: int) -> list[Item]:

@@ -11,7 +11,7 @@ from treeviz.core.schema import Feature
 from treeviz.render.diagram.bins import LEVELS, Axis, Histogram
 from treeviz.render.diagram.card import PAD, Part
 from treeviz.render.diagram.coloring import Coloring
-from treeviz.render.diagram.scene import Bars, Box, Item, Shape, Text
+from treeviz.render.diagram.scene import Anchor, Bars, Box, Item, Shape, Text
 from treeviz.render.ruler import Ruler
 
 _WIDTH, _MAX_WIDTH, _HEIGHT = 154, 230, 54
@@ -25,6 +25,7 @@ class _Tick(NamedTuple):
     x: float
     text: str
     style: str = "tick"
+    anchor: Anchor = "middle"
 
 
 def share_bar(shares: Sequence[tuple[str, float]], thickness: float) -> Part:
@@ -148,20 +149,20 @@ class SplitChart:
         if self.columns.names is not None:
             names = (ruler.shorten(name, room + 4) for name in self.columns.names)
             return ticks + list(map(_Tick, middles, names))
-        low_x, high_x = left + ruler.width(low) / 2, right - ruler.width(high) / 2
-        return [*ticks, _Tick(low_x, low), _Tick(high_x, high)]
+        return [*ticks, _Tick(left, low, anchor="start"), _Tick(right, high, anchor="end")]
 
     def _labels(self, ticks: list[_Tick], y: float, room: float, lines: int) -> list[Item]:
         """Each label on the first line where it has room. One that has none gives way."""
         taken: list[list[tuple[float, float]]] = [[] for _ in range(lines)]
         items: list[Item] = []
-        for x, text, style in ticks:
-            half = self.rulers[style].width(text) / 2
-            x = min(max(x, PAD + half - 4), PAD + room - half + 4)
+        for x, text, style, anchor in ticks:
+            width = self.rulers[style].width(text)
+            before = width * {"start": 0, "middle": 0.5, "end": 1}[anchor]
+            start = min(max(x - before, PAD - 4), PAD + room + 4 - width)
             for line, spans in enumerate(taken):
-                if all(abs(x - other) >= half + reach + 1 for other, reach in spans):
-                    spans.append((x, half))
-                    items.append(Text(style, x, y + 11 * line, text, "middle"))
+                if all(start > end + 1 or start + width < other - 1 for other, end in spans):
+                    spans.append((start, start + width))
+                    items.append(Text(style, start + before, y + 11 * line, text, anchor))
                     break
         return items
 
@@ -194,7 +195,7 @@ def _density(
     """A mark in each cell that has rows, the larger the more it has."""
     if not counts.any():
         return []
-    size = np.where(counts > 0, 0.25 + 0.75 * (counts / counts.max()) ** 0.4, 0)
+    size = np.where(counts > 0, 0.18 + 0.82 * np.sqrt(counts / counts.max()), 0)
     band = _HEIGHT / LEVELS
     heights = size * (band - 0.4)
     tops = base - band * (np.arange(LEVELS) + 0.5) - heights / 2

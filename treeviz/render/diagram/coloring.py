@@ -25,13 +25,15 @@ class Coloring:
         self.value = tree.nodes.value[:, output]
         self.has_classes = tree.target.is_classification
         self.classes = theme.colors(tree.target.outputs[output]) if self.has_classes else []
+        self.is_signed = tree.target.task == "score" and self.value.min() < 0 < self.value.max()
+        """Whether the values are scores, of which some raise the sum and some lower it."""
 
     @cached_property
     def scale(self) -> tuple[float, float]:
         """The values at the ends of the ramp. Outliers in small, deep nodes do not stretch it."""
         nodes = self.tree.nodes
         values = self.value[(nodes.depth <= 5) | (nodes.weight >= 0.01 * nodes.weight[0]), 0]
-        if self.tree.target.task == "score":
+        if self.is_signed:
             return -float(np.abs(values).max()), float(np.abs(values).max())
         return float(values.min()), float(values.max())
 
@@ -75,8 +77,8 @@ class Coloring:
     def shades(self) -> list[str]:
         """The colours of values, from low to high."""
         steps = [k / _SHADES for k in range(_SHADES + 1)]
-        if self.tree.target.task != "score":
+        if not self.is_signed:
             return [self.theme.value_color(step) for step in steps]
-        # A score has a sign: grey adds nothing, and the ends of the ramp lower and raise.
+        # Grey adds nothing, and the ends of the ramp lower and raise.
         ends = self.theme.ramp[0], self.theme.ramp[-1]
         return [mix(_ZERO, ends[step > 0.5], abs(2 * step - 1) ** 0.7) for step in steps]

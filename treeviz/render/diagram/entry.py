@@ -93,6 +93,8 @@ def draw(
     ):
         if value not in tuple(known):
             raise ValueError(f"Unknown {name} {value!r}. Use one of {listing(known)}.")
+    if not isinstance(title, str | None):
+        raise TypeError(f'title is {title!r}. Give text, or "" to leave out the heading.')
     chosen = as_tree(
         model,
         X,

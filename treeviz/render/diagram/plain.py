@@ -26,10 +26,10 @@ class PlainCards(Cards):
     def _box(self, at: int, lines: list[tuple[str, str]], question: str = "") -> Card:
         labels = self.labels
         facts = [", ".join(labels.size(at)), labels.distribution(at)]
-        lines += [("small", fact) for fact in facts]
-        lines += self.remarks(at, is_leaf=not question)
-        # Muted text would be hard to read on a strong fill.
-        parts = [self.type.centred(style.replace("small", "body"), s, 6) for style, s in lines if s]
+        facts += self.remarks(at, is_leaf=not question)
+        lines += [("body", fact) for fact in facts if fact]
+        parts = [self.type.centred(style, text, most=6) for style, text in lines]
+        parts += [] if question else self.warnings(at)
 
         def frame(width: int, height: int) -> list[Item]:
             shape = 0, 0, width, height, _RADIUS

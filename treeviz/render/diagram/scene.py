@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 from treeviz.render.ruler import Ruler
 from treeviz.render.theme import Theme
 
+Anchor = Literal["start", "middle", "end"]
+
 OWN = "own"
 """Stands for the colour that an item brings along: that of a class or a value."""
 
@@ -36,7 +38,7 @@ STYLES = {
     "tick": Style("muted", size=10),
     "reason": Style("highlight", size=13),
     "value": Style("highlight", size=10.5, bold=True),
-    "flag": Style("warning", size=11, bold=True),
+    "flag": Style("card", size=11, bold=True),
     "card": Style("card", "border"),
     "base": Style("card"),
     "leaf": Style(OWN, OWN, opacity=0.12),
@@ -44,6 +46,7 @@ STYLES = {
     "sheet": Style("grid", "border"),
     "folded": Style("card", "neutral", dash=3),
     "pill": Style("card", "border"),
+    "badge": Style("warning"),
     "bar": Style(OWN),
     "rest": Style("neutral"),
     "axis": Style(stroke="border"),
@@ -84,7 +87,7 @@ class Text(NamedTuple):
     x: float
     y: float
     text: str
-    anchor: Literal["start", "middle", "end"] = "start"
+    anchor: Anchor = "start"
 
 
 class Bars(NamedTuple):
