@@ -1,6 +1,5 @@
 """The rows of several nodes side by side, so that one NumPy call serves all of the nodes."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -15,18 +14,27 @@ TICK = 2.0**-60
 order of the rows or on the other nodes of a batch, and NumPy makes them several times faster."""
 
 
-@dataclass(frozen=True, eq=False)
 class Term:
     """A number for each row, ready for running sums."""
 
-    ticks: Array
-    """By row number."""
-    before: Array
-    """By slot: the sum over all earlier nodes. It may wrap around, which differences undo."""
-    through: Array
-    """By slot: the same, with the slot's own node."""
-    unit: Floats | float
-    """By slot: what one tick is worth."""
+    def __init__(self, batch: "Batch", ticks: Array, totals: Array, worth: Floats | float) -> None:
+        """`ticks` is by row number. `totals` and the `worth` of a tick are by node."""
+        self.batch, self.ticks, self._totals, self.worth = batch, ticks, totals, worth
+
+    @cached_property
+    def before(self) -> Array:
+        """By slot: the sum over all earlier nodes. It may wrap around, which differences undo."""
+        return self.batch.spread(self._totals.cumsum() - self._totals)
+
+    @cached_property
+    def through(self) -> Array:
+        """By slot: the same, with the slot's own node."""
+        return self.batch.spread(self._totals.cumsum())
+
+    @cached_property
+    def unit(self) -> Floats | float:
+        """`worth` by slot, unless it is the same for all."""
+        return self.worth if isinstance(self.worth, float) else self.batch.spread(self.worth)
 
 
 class Batch:
@@ -59,7 +67,9 @@ class Batch:
 
     def spread(self, by_node: Array) -> Array:
         """Each node's entry, repeated for each of its slots."""
-        return by_node.repeat(self.sizes)
+        # Repeating is quicker for large nodes, and looking up for small ones.
+        is_coarse = len(self.rows) > 20 * len(self)
+        return by_node.repeat(self.sizes) if is_coarse else by_node.take(self.node)
 
     def by_row(self, by_slot: Array) -> Array:
         """The same entries, to be looked up by row number."""
@@ -67,36 +77,48 @@ class Batch:
         by_row[self.rows] = by_slot
         return by_row
 
-    def term(self, by_slot: Floats) -> Term:
-        """A term whose sum over a node is the weighted mean of these numbers."""
-        weighted = by_slot * self.share
-        # The largest sum in each node has to fit, and the smallest should keep its digits.
-        unit = self.spread(np.maximum(self.sum(np.abs(weighted)) * TICK, 1e-300))
-        ticks = (weighted / unit).astype(np.int64)
-        return Term(self.by_row(ticks), *self.offsets(self.sum(ticks)), unit)
+    def term(self, by_slot: Array, bound: Floats | None = None) -> Term:
+        """A term whose sum over a node is the weighted mean of these numbers.
 
-    def offsets(self, totals: Array) -> tuple[Array, Array]:
-        """By slot, the running sum of the nodes' totals without and with the slot's own node."""
-        through = totals.cumsum()
-        return self.spread(through - totals), self.spread(through)
+        `bound` is at least each node's mean absolute value, and as close to it as is handy.
+        """
+        bound = self.mean(np.abs(by_slot)) if bound is None else bound
+        unit = np.maximum(bound * TICK, 1e-290)
+        weighted = by_slot if self.row_weights is None else by_slot * self.row_weights
+        return self._term((weighted * self.spread(1 / self.weight / unit)).astype(np.int64), unit)
+
+    def _term(self, ticks: Array, unit: Floats | float) -> Term:
+        return Term(self, self.by_row(ticks), self.sum(ticks), unit)
+
+    def slots_of(self, nodes: Bools) -> Ints:
+        return np.flatnonzero(self.spread(nodes))
 
     def only(self, nodes: Bools) -> "Batch":
         """Some of the nodes."""
         if nodes.all():
             return self
-        return Batch(self.data, self.rows.compress(self.spread(nodes)), self.sizes[nodes])
+        return Batch(self.data, self.rows.take(self.slots_of(nodes)), self.sizes[nodes])
 
     def children(self, goes_left: Bools) -> "Batch":
         """All left children, then all right children. `goes_left` is by row number."""
         left = goes_left.take(self.rows)
         n_left = self.sum(left.astype(np.intp))
-        rows = np.concatenate([self.rows.compress(left), self.rows.compress(~left)])
+        rows = self.rows.take(np.concatenate([np.flatnonzero(left), np.flatnonzero(~left)]))
         return Batch(self.data, rows, np.concatenate([n_left, self.sizes - n_left]))
+
+    @cached_property
+    def is_last(self) -> Bools:
+        """Whether each slot ends its node."""
+        is_last = np.zeros(len(self.rows), bool)
+        is_last[self.ends - 1] = True
+        return is_last
 
     @cached_property
     def node(self) -> Ints:
         """Each slot's node."""
-        return self.spread(np.arange(len(self)))
+        steps = np.zeros(len(self.rows), np.intp)
+        steps[self.starts[1:]] = 1
+        return steps.cumsum(out=steps)
 
     @cached_property
     def row_weights(self) -> Floats | None:
@@ -118,14 +140,13 @@ class Batch:
     @cached_property
     def shares(self) -> Term:
         """The term that sums to shares of a node's weight. No row counts for nothing."""
-        ticks = np.maximum((self.share / TICK).astype(np.int64), 1)
-        return Term(self.by_row(ticks), *self.offsets(self.sum(ticks)), TICK)
+        return self._term(np.maximum((self.share / TICK).astype(np.int64), 1), TICK)
 
     @cached_property
     def counts(self) -> tuple[Ints, Ints]:
         """By slot, the number of rows on each side of a cut after that slot."""
-        through = np.arange(1, len(self.rows) + 1)
-        return through - self.spread(self.starts), self.spread(self.ends) - through
+        left = np.arange(1, len(self.rows) + 1) - self.spread(self.starts)
+        return left, self.spread(self.sizes) - left
 
     @cached_property
     def even_shares(self) -> tuple[Floats, Floats]:

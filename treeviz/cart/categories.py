@@ -50,11 +50,12 @@ class Categories:
                 best = (scores >= score[some] - judge.noise[some]).argmax(axis=0)
                 left[subsets.members] = subsets.masks[best].T
         feature = np.full(len(score), self.feature)
-        offers = [Offer(score, feature, groups.rows.by_row(groups.rows.spread(left)))]
+        goes_left = groups.rows.by_row(groups.rows.spread(left))
+        offers = [Offer(score, feature, goes_left, np.zeros((4, len(score)), np.intp))]
         if not exhaustive.all():
             for order in groups.orderings(judge):
-                score, goes_left = judge.best_cut(groups.cuts(judge.batch, order))
-                offers.append(Offer(np.where(exhaustive, -np.inf, score), feature, goes_left))
+                offers.append(judge.best_cut(groups.cuts(judge.batch, order), feature))
+                offers[-1].score[exhaustive] = -np.inf
         return judge.choose(offers if most_exhaustive(judge) > 1 else offers[-1:])
 
 

@@ -24,7 +24,7 @@ class Classes:
         # Narrow integers get NumPy's radix sort.
         self.by_slot = y.astype(np.min_scalar_type(n_classes))
         self.code = batch.by_row(self.by_slot)
-        self._even_steps: dict[tuple[Formula, int], tuple[Array, Term]] = {}
+        self._even_steps: dict[Formula, Term] = {}
 
     @property
     def terms(self) -> Iterator[Term]:
@@ -33,52 +33,47 @@ class Classes:
 
     def steps(self, formula: Formula, side: int, order: Ints, by_class: Ints) -> tuple[Array, Term]:
         """What each row adds to a side's sum, in the order `by_class`, and how to read the sums."""
+        groups = self._groups[0]
         if self.batch.row_weights is not None:
-            return self._steps(formula, side, self.batch.shares.ticks.take(order.take(by_class)))
+            ticks = self.batch.shares.ticks.take(order.take(by_class))
+            sums = Term(groups, ticks, groups.sum(ticks[0]), TICK)
+            running = ticks.cumsum(axis=1)
+            with_row = running - sums.before if side == LEFT else sums.through - running + ticks
+            term = self._term(formula, with_row * TICK, (with_row - ticks) * TICK)
+            return term.ticks, term
         # Without weights the fifth row of a class makes the same step in every ordering.
-        if (formula, side) not in self._even_steps:
-            ticks = self.batch.shares.ticks.take(self._groups.rows)
-            self._even_steps[formula, side] = self._steps(formula, side, ticks[None])
-        return self._even_steps[formula, side]
+        if formula not in self._even_steps:
+            share, count = (
+                groups.spread(1 / self.batch.weight[self._groups[1]]),
+                groups.counts[LEFT],
+            )
+            self._even_steps[formula] = self._term(formula, count * share, (count - 1) * share)
+        term = self._even_steps[formula]
+        return term.ticks if side == LEFT else term.ticks.take(self._mirror), term
 
-    def _steps(self, formula: Formula, side: int, ticks: Array) -> tuple[Array, Term]:
-        before, through = self._offsets
-        running = ticks.cumsum(axis=1)
-        if side == LEFT:
-            with_row = running - before
-        else:
-            with_row = through - running + ticks
-        steps = _in_ticks(formula, with_row) - _in_ticks(formula, with_row - ticks)
-        totals = np.zeros(len(self.batch), np.int64)
-        np.add.at(totals, self._group_node, self._groups.sum(steps[0]))
-        return steps, Term(steps, *self.batch.offsets(totals), _STEP)
-
-    @cached_property
-    def _groups(self) -> Batch:
-        """The rows by class and then by node, with a group for each class in each node."""
-        order = self._order
-        cell = self.by_slot.take(order) * np.intp(len(self.batch)) + self.batch.node.take(order)
-        starts = np.flatnonzero(cell[1:] != cell[:-1]) + 1
-        sizes = np.diff(starts, prepend=0, append=len(cell))
-        return Batch(self.batch.data, self.batch.rows.take(order), sizes)
+    def _term(self, formula: Formula, with_row: Floats, without_row: Floats) -> Term:
+        groups, node = self._groups
+        after, before = (
+            (formula(p) * (1 / _STEP)).astype(np.int64) for p in (with_row, without_row)
+        )
+        steps, totals = after - before, np.zeros(len(self.batch), np.int64)
+        np.add.at(totals, node, groups.sum(np.atleast_2d(steps)[0]))
+        return Term(self.batch, steps, totals, _STEP)
 
     @cached_property
-    def _order(self) -> Ints:
-        return self.by_slot.argsort(kind="stable")
+    def _groups(self) -> tuple[Batch, Ints]:
+        """The layout of the rows by class and then by node, and the node of each such group."""
+        batch = self.batch
+        sizes = np.bincount(self.by_slot * np.intp(len(batch)) + batch.node)
+        cells = np.flatnonzero(sizes > 0)
+        return Batch(batch.data, batch.rows, sizes.take(cells)), cells % len(batch)
 
     @cached_property
-    def _group_node(self) -> Ints:
-        return self.batch.node.take(self._order.take(self._groups.starts))
-
-    @cached_property
-    def _offsets(self) -> tuple[Array, Array]:
-        groups = self._groups
-        return groups.offsets(groups.sum(self.batch.shares.ticks.take(groups.rows)))
+    def _mirror(self) -> Ints:
+        """The places that reverse each group."""
+        groups = self._groups[0]
+        return groups.spread(groups.starts + groups.ends - 1) - np.arange(len(groups.rows))
 
 
 _STEP = 2 * TICK
 """Leaves room for sums up to 16, which is the entropy of 65,536 classes."""
-
-
-def _in_ticks(formula: Formula, share_ticks: Array) -> Array:
-    return (formula(share_ticks * TICK) / _STEP).astype(np.int64)

@@ -6,6 +6,7 @@ times that side's share of the node's weight, so a candidate's gain is the impur
 
 from abc import ABC, abstractmethod
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from treeviz.cart.batch import LEFT, RIGHT, Batch, Term
 from treeviz.cart.classes import Classes
 from treeviz.cart.cuts import Candidates
 from treeviz.cart.medians import Ranked, medians
-from treeviz.core.arrays import Bools, Floats
+from treeviz.cart.residuals import Residuals
+from treeviz.core.arrays import Bools, Floats, Ints
 
 
 class Criterion(ABC):
@@ -41,6 +43,12 @@ class Criterion(ABC):
         gain = self.cost(cuts, LEFT)
         gain += self.cost(cuts, RIGHT)
         return np.subtract(cuts.pick(self._impurity_by_slot), gain, out=gain)
+
+    def only(self, batch: Batch, nodes: Bools, slots: Ints) -> Self:
+        """The same for some of the nodes, which make up `batch`, with what is known of them."""
+        part = type(self)(batch, self.y.take(slots), self.n_classes)
+        part.value, part.impurity = self.value.compress(nodes, 0), self.impurity.compress(nodes)
+        return part
 
     def refuses(self, cuts: Candidates) -> Bools | None:
         """The candidates that this criterion cannot take, if there are any such."""
@@ -91,9 +99,10 @@ class Gini(ClassCriterion):
         return self._two_classes.gain(cuts) if self.n_classes == 2 else super().gain(cuts)
 
     @cached_property
-    def _two_classes(self) -> "SquaredError":
+    def _two_classes(self) -> Residuals:
         """2 p (1 − p) is the variance of a target that is 0 or √2, which is quicker to scan."""
-        return SquaredError(self.batch, self.y * np.sqrt(2), 1)
+        residual = np.sqrt(2) * (self.y - self.batch.spread(self.value[:, 1]))
+        return Residuals(self.batch, residual, self.impurity)
 
 
 class Entropy(ClassCriterion):
@@ -119,16 +128,16 @@ class SquaredError(Criterion):
         return self.batch.mean(self.residual**2)
 
     def cost(self, cuts: Candidates, side: int) -> Floats:
-        return (
-            cuts.sum(self._squares, side) - cuts.sum(self.residuals, side) ** 2 / cuts.share[side]
-        )
+        excess = cuts.sum(self.residuals.term, side)
+        return cuts.sum(self._squares, side) - excess**2 / cuts.share[side]
 
     def gain(self, cuts: Candidates) -> Floats:
-        # The squares cancel, and the residuals on the right sum to minus those on the left.
-        gain = cuts.sum(self.residuals, LEFT)
-        gain *= gain
-        gain /= cuts.share[LEFT] * cuts.share[RIGHT]
-        return gain
+        return self.residuals.gain(cuts)
+
+    def only(self, batch: Batch, nodes: Bools, slots: Ints) -> Self:
+        part = super().only(batch, nodes, slots)
+        part.residual = self.residual.take(slots)
+        return part
 
     @cached_property
     def residual(self) -> Floats:
@@ -137,8 +146,8 @@ class SquaredError(Criterion):
         return shifted - self.batch.spread(mean)
 
     @cached_property
-    def residuals(self) -> Term:
-        return self.batch.term(self.residual)
+    def residuals(self) -> Residuals:
+        return Residuals(self.batch, self.residual, self.impurity)
 
     @cached_property
     def _squares(self) -> Term:
@@ -176,7 +185,11 @@ class Poisson(SquaredError):
 
     def _explained(self, cuts: Candidates, side: int) -> Floats:
         """The deviance of the side's mean from the node's."""
-        return deviance(cuts.sum(self.residuals, side), cuts.share[side] * cuts.pick(self._mean))
+        return deviance(cuts.sum(self._excess, side), cuts.share[side] * cuts.pick(self._mean))
+
+    @cached_property
+    def _excess(self) -> Term:
+        return self.batch.term(self.residual)
 
     @cached_property
     def _mean(self) -> Floats:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from treeviz.cart.batch import LEFT, RIGHT, SIDES, Batch, Term
+from treeviz.cart.batch import LEFT, SIDES, Batch, Term
 from treeviz.cart.classes import Classes, Formula
 from treeviz.cart.medians import Ranked, range_deviations
 from treeviz.core.arrays import Array, Bools, Floats, Ints
@@ -79,16 +79,17 @@ class Cuts(Candidates):
     ) -> None:
         self.batch, self.order, self.ends, self.kept = batch, order, ends, kept
         if ends is not None:
-            ends[:, batch.ends - 1] = True
+            ends |= batch.is_last
             if 3 * np.count_nonzero(ends) < ends.size:
                 self.kept = np.flatnonzero(ends)
 
     @cached_property
     def slot(self) -> Ints:
-        """The slot that each candidate follows."""
+        """The slot that each kept candidate follows."""
         n_slots = self.order.shape[1]
-        if self.kept is None:
-            return np.arange(n_slots)
+        assert self.kept is not None
+        if len(self.order) == 1:
+            return self.kept
         return self.kept - self.kept // n_slots * n_slots
 
     def pick(self, by_slot: Array) -> Array:
@@ -125,20 +126,28 @@ class Cuts(Candidates):
     def peaks(self, gain: Floats) -> Floats:
         """(orderings, nodes): the highest gain at which a threshold can cut."""
         if self.kept is not None:
-            lasts = np.flatnonzero(self.count(RIGHT) == 0)
-            firsts = np.concatenate([[0], lasts[:-1] + 1])
+            gain[self._lasts] = -np.inf
+            firsts = np.concatenate([[0], self._lasts[:-1] + 1])
             return np.maximum.reduceat(gain, firsts).reshape(len(self.order), -1)
         return np.maximum.reduceat(self.by_slot(gain), self.batch.starts, axis=1)
 
     def by_slot(self, gain: Floats) -> Floats:
         """(orderings, slots): the gains, with minus infinity where no threshold can cut."""
         if self.kept is not None:
+            gain[self._lasts] = -np.inf
             everywhere = np.full(self.order.shape, -np.inf)
             everywhere.ravel()[self.kept] = gain
             return everywhere
-        if self.ends is not None:
-            gain.ravel()[np.flatnonzero(~self.ends)] = -np.inf
+        if self.ends is None:
+            gain[:, self.batch.ends - 1] = -np.inf
+        else:
+            gain.ravel()[np.flatnonzero(self.ends == self.batch.is_last)] = -np.inf
         return gain
+
+    @cached_property
+    def _lasts(self) -> Ints:
+        """The candidates that follow a node's last slot, and so divide nothing."""
+        return np.flatnonzero(self.pick(self.batch.is_last))
 
     def _accumulate(self, ticks: Array) -> Array:
         np.cumsum(ticks, axis=1, out=ticks)

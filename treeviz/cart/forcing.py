@@ -47,7 +47,7 @@ class Forced:
         for way, node in self._node.items():
             if choice := self.choices.get(way):
                 rows = level.rows[level.starts[node] : level.ends[node]]
-                left = _goes_left(choice, level.data.column(choice.feature)[rows])
+                choice, left = _applied(choice, level.data.column(choice.feature)[rows])
                 if left.any() and not left.all():
                     told[node] = choice, left
                     self._made.add(way)
@@ -63,8 +63,7 @@ class Forced:
                 at = place[node]
                 conditions["below"][at] = conditions["above"][at] = choice.threshold
                 conditions["category_left"][at] = choice.category_left
-                if choice.missing_left is not None:
-                    conditions["missing_left"][at] = choice.missing_left
+                conditions["missing_left"][at] = choice.missing_left
         self._node = {
             way + turn: place.item(node) + side * n_splits
             for way, node in self._node.items()
@@ -117,14 +116,16 @@ def _split_at(nodes: NodeTable, way: str) -> int | None:
     return None if nodes.is_leaf[at] else at
 
 
-def _goes_left(choice: Choice, x: Array) -> Bools:
+def _applied(choice: Choice, x: Array) -> tuple[Choice, Bools]:
+    """The choice with its side for missing values settled, and who goes left."""
     missing = np.isnan(x)
     if choice.category_left is None:
         left = x <= choice.threshold
     else:
         left = choice.category_left[np.nan_to_num(x, nan=-1).astype(np.intp)]
-    larger = 2 * np.count_nonzero(left) > np.count_nonzero(~missing)
-    return np.where(missing, larger if choice.missing_left is None else choice.missing_left, left)
+    if choice.missing_left is None:
+        choice = choice._replace(missing_left=bool(2 * left.sum() > (~missing).sum()))
+    return choice, np.where(missing, bool(choice.missing_left), left)
 
 
 def _choice(way: Any, split: Any, schema: Schema) -> Choice:

@@ -29,7 +29,7 @@ def grow_nodes(
 
 def _levels(level: Judge, n_categories: Ints, forced: Forced, record: Record) -> Iterator[Batch]:
     """Write the tree into `record`, pausing before the search of each level."""
-    settings, search, came_from = level.settings, None, None
+    settings, search, offer = level.settings, None, None
     while True:
         stop = record.add_level(level, _reasons_not_to_search(level, record.depth))
         told = forced.at(level.batch) if record.depth - 1 != settings.max_depth else {}
@@ -39,8 +39,8 @@ def _levels(level: Judge, n_categories: Ints, forced: Forced, record: Record) ->
         judge = level.only(is_open)
         yield judge.batch
         search = search or Search(judge.batch, n_categories)
-        if came_from:
-            search.follow(came_from[0], judge.batch, came_from[1])
+        if offer:
+            search.follow(judge.batch, offer.goes_left)
         offer = impose(told, is_open, judge, search.best(judge))
         gain = _weighted_gain(judge, offer)
         stop[is_open] = _reasons_not_to_split(offer.score, gain, settings)
@@ -50,9 +50,9 @@ def _levels(level: Judge, n_categories: Ints, forced: Forced, record: Record) ->
             return
         children = judge.batch.only(splits).children(offer.goes_left)
         feature = offer.feature[splits]
-        conditions = rules.conditions(children, feature, n_categories)
+        conditions = rules.conditions(children, feature, offer.landmarks[:, splits], n_categories)
         record.add_splits(feature=feature, **forced.follow(told, stop == OPEN, conditions))
-        level, came_from = Judge(children, settings), (judge.batch, offer.goes_left)
+        level = Judge(children, settings)
 
 
 def _reasons_not_to_search(level: Judge, depth: int) -> Array:

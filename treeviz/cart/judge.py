@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treeviz.cart.batch import LEFT, RIGHT, Batch
+from treeviz.cart.criteria import Criterion
 from treeviz.cart.cuts import Candidates, Cuts
 from treeviz.cart.settings import Settings
 from treeviz.core.arrays import Array, Bools, Floats, Ints
@@ -26,21 +27,33 @@ class Offer(NamedTuple):
     feature: Ints
     goes_left: Bools
     """By row number."""
+    landmarks: Ints
+    """(4, nodes): for a threshold, the first and last row on the left, and those on the right."""
 
 
 class Judge:
     """Measures the nodes of a batch, and the candidates for splitting them."""
 
-    def __init__(self, batch: Batch, settings: Settings) -> None:
+    def __init__(
+        self, batch: Batch, settings: Settings, outputs: list[Criterion] | None = None
+    ) -> None:
         assert batch.data.y is not None
         self.batch, self.settings = batch, settings
-        self.outputs = [
+        self.outputs = outputs or [
             settings.criterion(batch, y[batch.rows], settings.n_classes) for y in batch.data.y.T
         ]
 
     def only(self, nodes: Bools) -> "Judge":
         """The judge of some of the nodes."""
-        return self if nodes.all() else Judge(self.batch.only(nodes), self.settings)
+        if nodes.all():
+            return self
+        slots = self.batch.slots_of(nodes)
+        batch = Batch(
+            self.batch.data, self.batch.rows.take(slots), self.batch.sizes.compress(nodes)
+        )
+        return Judge(
+            batch, self.settings, [each.only(batch, nodes, slots) for each in self.outputs]
+        )
 
     @cached_property
     def value(self) -> Floats:
@@ -86,6 +99,8 @@ class Judge:
         if self.settings.min_weight_leaf:
             too_light = np.minimum(*cuts.share) < cuts.pick(self._least_share)
             np.copyto(gain, REFUSED["min_weight_fraction_leaf"], where=too_light)
+        if self.settings.min_samples_leaf == 1:
+            return gain
         if isinstance(cuts, Cuts):
             return np.fmin(gain, cuts.pick(self._ceiling_by_slot), out=gain)
         return np.fmin(gain, self._ceiling(cuts.count(LEFT), cuts.count(RIGHT)), out=gain)
@@ -94,16 +109,17 @@ class Judge:
         """For each node, the first row of (candidates, nodes) that ties with the best."""
         return (scores >= scores.max(axis=0) - self.noise).argmax(axis=0)
 
-    def best_cut(self, cuts: Cuts) -> tuple[Floats, Bools]:
-        """In one ordering, each node's best score, and by row who goes left at its first cut."""
-        batch = self.batch
+    def best_cut(self, cuts: Cuts, feature: Ints) -> Offer:
+        """Each node's first best cut in one ordering."""
+        batch, order = self.batch, cuts.order[0]
         score = cuts.by_slot(self.score(cuts))[0]
         best = np.maximum.reduceat(score, batch.starts)
         tied = np.flatnonzero(score >= batch.spread(best - self.noise))
-        first = tied[tied.searchsorted(batch.starts)]
+        cut = tied[tied.searchsorted(batch.starts)]
         goes_left = np.empty(len(batch.data), bool)
-        goes_left[cuts.order[0]] = np.arange(len(score)) <= batch.spread(first)
-        return best, goes_left
+        goes_left[order] = np.arange(len(score)) <= batch.spread(cut)
+        landmarks = order.take([batch.starts, cut, cut + 1, batch.ends - 1], mode="clip")
+        return Offer(best, feature, goes_left, landmarks)
 
     def choose(self, offers: list[Offer]) -> Offer:
         """Each node's best offer. A tie goes to the first feature, then to the first offer."""
@@ -115,7 +131,10 @@ class Judge:
         winner = np.where(tied, feature, feature.max() + 1).argmin(axis=0)
         sides = np.array([offer.goes_left.take(batch.rows) for offer in offers])
         goes_left = sides.take(batch.spread(winner * len(batch.rows)) + np.arange(len(batch.rows)))
-        return Offer(score[winner, nodes], feature[winner, nodes], batch.by_row(goes_left))
+        landmarks = np.array([offer.landmarks for offer in offers])[winner, :, nodes].T
+        return Offer(
+            score[winner, nodes], feature[winner, nodes], batch.by_row(goes_left), landmarks
+        )
 
     def _ceiling(self, n_left: Ints, n_right: Ints) -> Floats:
         ceilings = np.full(self.settings.min_samples_leaf + 1, REFUSED["min_samples_leaf"])

@@ -36,15 +36,27 @@ class Lanes:
         ends[~tied] = True
         return rows, ends
 
+    def mixed(self, batch: Batch, lane: Ints) -> tuple[Ints, Bools | None]:
+        """Like `read`, for one ordering in which each node follows a lane of its own."""
+        n_slots = len(batch.rows)
+        entries = self.entries.take(batch.spread(lane * n_slots) + np.arange(n_slots))[None]
+        if not (tied := self.tied[lane]).any():
+            return entries, None
+        rows, ends = unpack(entries)
+        return rows, ends if tied.all() else ends | batch.spread(~tied)
+
     def follow(self, side: Array, n_left: int, n_right: int) -> None:
-        """Move to the next level, in place. By row, `side` is 0 for left, 1 for right, 2 for done."""
+        """Move to the next level. By row, `side` is 0 for left, 1 for right and 2 for done."""
+        n_lanes, n_slots = len(self.entries), n_left + n_right
+        # Lanes only shrink, so a block never lands on one that is still to be moved.
+        moved = self.entries.ravel()[: n_lanes * n_slots].reshape(n_lanes, n_slots)
         for block in self.blocks():
-            entries = np.ascontiguousarray(self.entries[block])
-            sides = side.take(entries & _ROW if self.tied[block].any() else entries)
-            left, right = (entries.take(np.flatnonzero(sides == s)) for s in (0, 1))
-            self.entries[block, :n_left] = left.reshape(len(entries), n_left)
-            self.entries[block, n_left : n_left + n_right] = right.reshape(len(entries), n_right)
-        self.entries = self.entries[:, : n_left + n_right]
+            entries = self.entries[block]
+            sides = side.take(entries & _ROW if self.tied[block].any() else entries, mode="wrap")
+            left, right = (entries.take(np.flatnonzero(sides == s), mode="wrap") for s in (0, 1))
+            moved[block, :n_left] = left.reshape(len(entries), n_left)
+            moved[block, n_left:] = right.reshape(len(entries), n_right)
+        self.entries = moved
 
 
 def pack(rows: Ints, rank: Array) -> Array:

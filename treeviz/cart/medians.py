@@ -43,7 +43,8 @@ class Ranked:
         halfway = (totals.cumsum(axis=1) - totals // 2).repeat(batch.sizes, axis=1)
         below = np.add.reduceat(weight.cumsum(axis=1) - halfway < 0, batch.starts, axis=1)
         median = y.take(batch.starts + below).repeat(batch.sizes, axis=1)
-        return np.add.reduceat(weight * np.abs(y - median), batch.starts, axis=1)
+        distances = (weight * np.abs(y - median)).astype(np.int64)
+        return np.add.reduceat(distances, batch.starts, axis=1)
 
 
 def range_deviations(target: Ranked, rows: Ints, low: Ints, high: Ints) -> Floats:

@@ -4,37 +4,34 @@ from typing import Any
 
 import numpy as np
 
-from treeviz.cart.batch import Batch
+from treeviz.cart.batch import LEFT, RIGHT, Batch
 from treeviz.core.arrays import Array, Bools, Floats, Ints
 from treeviz.core.conditions import float32_step
 from treeviz.core.schema import Schema
 
 
-def values_of(batch: Batch, feature: Ints) -> Floats:
-    """By slot, the row's value of its node's own feature."""
-    return batch.data.x[batch.rows, batch.spread(feature)]
-
-
-def conditions(children: Batch, feature: Ints, n_categories: Ints) -> dict[str, Any]:
+def conditions(
+    children: Batch, feature: Ints, landmarks: Ints, n_categories: Ints
+) -> dict[str, Any]:
     """What tells the left children of a batch from the right ones, as columns of the node table."""
-    x = values_of(children, np.tile(feature, 2))
-    n_left, n_right = children.sizes.reshape(2, -1)
-    left_lacks, right_lacks = np.logical_or.reduceat(np.isnan(x), children.starts).reshape(2, -1)
+    data = children.data
+    first, below, above, last = data.x[landmarks.ravel(), np.tile(feature, 4)].reshape(4, -1)
+    lacks = np.isnan([first, last])
     # What training did not meet at a node follows the majority of its rows.
-    missing_left = left_lacks | (~right_lacks & (n_left > n_right))
-    n_splits, middle = len(feature), children.ends[len(feature) - 1]
-    below = np.fmax.reduceat(x[:middle], children.starts[:n_splits])
-    above = np.fmin.reduceat(x, children.starts[n_splits:])
-    category_left = np.full(n_splits, None)
-    for j in np.unique(feature[n_categories[feature] > 0]):
+    larger_left = np.greater(*children.sizes.reshape(2, -1))
+    category_left = np.full(len(feature), None)
+    for j in np.unique(feature[n_categories.take(feature) > 0]):
         chosen = feature == j
+        part = children.only(np.tile(chosen, 2))
+        x = data.column(j)[part.rows]
         below[chosen] = np.nan
-        masks = _masks(children, x, chosen, n_categories[j], n_left > n_right)
+        lacks[:, chosen] = np.logical_or.reduceat(np.isnan(x), part.starts).reshape(2, -1)
+        masks = _masks(part, x, n_categories[j], larger_left[chosen])
         category_left[chosen] = np.fromiter(masks, object, len(masks))
     return {
         "below": below,
         "above": above,
-        "missing_left": missing_left,
+        "missing_left": lacks[LEFT] | (~lacks[RIGHT] & larger_left),
         "category_left": category_left,
     }
 
@@ -72,11 +69,10 @@ _POWERS_OF_TEN = np.array([float(10**k) for k in range(23)])
 """All that float64 holds exactly."""
 
 
-def _masks(children: Batch, x: Floats, chosen: Bools, n_categories: int, others: Bools) -> Array:
-    """For the chosen splits, whether each category goes left, and then an unseen label."""
-    masks = others[chosen, None].repeat(n_categories + 1, axis=1)
-    slots = np.flatnonzero(children.spread(np.tile(chosen, 2)) & ~np.isnan(x))
-    child = children.node.take(slots)
-    split = np.tile(chosen.cumsum() - 1, 2).take(child)
-    masks[split, x.take(slots).astype(np.intp)] = child < len(chosen)
+def _masks(children: Batch, x: Floats, n_categories: int, larger_left: Bools) -> Array:
+    """For each split, whether each category goes left, and then whether an unseen label does."""
+    masks = larger_left[:, None].repeat(n_categories + 1, axis=1)
+    present = np.flatnonzero(~np.isnan(x))
+    side, split = np.divmod(children.node.take(present), len(masks))
+    masks[split, x.take(present).astype(np.intp)] = side == LEFT
     return masks

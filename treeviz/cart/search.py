@@ -27,11 +27,10 @@ class Search:
     def best(self, judge: Judge) -> Offer:
         return judge.choose([finder.offer(judge) for finder in self.finders])
 
-    def follow(self, parents: Batch, children: Batch, goes_left: Bools) -> None:
-        """Move on from one level to those of its children that are still open."""
-        side = np.empty(len(goes_left), np.uint8)
-        side[parents.rows] = 2
-        side[children.rows] = goes_right = ~goes_left.take(children.rows)
-        n_right = int(np.count_nonzero(goes_right))
+    def follow(self, children: Batch, goes_left: Bools) -> None:
+        """Move on to the children that are still open."""
+        n_left = int(children.sizes @ goes_left.take(children.rows.take(children.starts)))
+        side = np.full(len(goes_left), 2, np.uint8)
+        side[children.rows[:n_left]], side[children.rows[n_left:]] = 0, 1
         for finder in self.finders:
-            finder.follow(side, len(goes_right) - n_right, n_right)
+            finder.follow(side, n_left, len(children.rows) - n_left)

@@ -8,7 +8,6 @@ from functools import cached_property
 
 import numpy as np
 
-from treeviz.cart import rules
 from treeviz.cart.batch import LEFT, Batch, Term
 from treeviz.cart.criteria import AbsoluteError
 from treeviz.cart.cuts import Candidates, Cuts
@@ -51,6 +50,7 @@ class SparseThresholds:
         if len(self.row):
             cuts = EntryCuts(batch, self.row, self.feature, self.x)
             score, best = judge.score(cuts), np.full(len(batch), -np.inf)
+            score[cuts.takes_all] = -np.inf
             np.maximum.at(best, cuts.node, score)
             tied = np.flatnonzero(score >= (best - judge.noise).take(cuts.node))
             nodes, first = np.unique(cuts.node[tied], return_index=True)
@@ -76,6 +76,8 @@ class EntryCuts(Candidates):
         self._is_left = is_negative.take(runs)
         self._low = np.where(self._is_left, groups.take(group), runs)
         self._high = np.where(self._is_left, run_ends, group_ends.take(group))
+        self.takes_all = self._high - self._low == self._sizes
+        """Whether nothing lies on the side of zero, so that the cut divides nothing."""
 
     def pick(self, by_slot: Array) -> Array:
         return by_slot.take(self.batch.starts).take(self.node)
@@ -99,14 +101,13 @@ class EntryCuts(Candidates):
 def _offer_of(judge: Judge, feature: Ints) -> Offer:
     """Each node's best threshold of one feature of its own, whose values are made dense."""
     batch = judge.batch
-    x = rules.values_of(batch, feature)
+    x = batch.data.x[batch.rows, batch.spread(feature)]
     offers = []
     for missing in (np.inf, -np.inf)[: 1 + np.isnan(x).any()]:
         key = np.nan_to_num(x, nan=missing)
         order = np.lexsort((key, batch.node))
         cuts = Cuts(batch, batch.rows.take(order)[None], np.roll(_changes(key[order]), -1)[None])
-        score, goes_left = judge.best_cut(cuts)
-        offers.append(Offer(score, feature, goes_left))
+        offers.append(judge.best_cut(cuts, feature))
     return judge.choose(offers)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from treeviz.cart.batch import Batch
 from treeviz.cart.cuts import Cuts
 from treeviz.cart.judge import Judge, Offer
-from treeviz.cart.lanes import Lanes, sorted_lanes, unpack
+from treeviz.cart.lanes import Lanes, sorted_lanes
 from treeviz.core.arrays import Ints
 
 
@@ -35,7 +35,4 @@ class Thresholds:
             cuts = Cuts(batch, *lanes.read(block))
             peaks[block] = cuts.peaks(judge.score(cuts))
         winner = judge.first_best(peaks)
-        order, ends = unpack(lanes.entries[batch.spread(winner), np.arange(len(batch.rows))][None])
-        ends |= batch.spread(~lanes.tied[winner])
-        score, goes_left = judge.best_cut(Cuts(batch, order, ends))
-        return Offer(score, self.feature[winner], goes_left)
+        return judge.best_cut(Cuts(batch, *lanes.mixed(batch, winner)), self.feature[winner])
