@@ -99,6 +99,7 @@ def kinds(durations=False):
         "day": days,
         "size": pd.Categorical(rng.choice([1.5, 2, 30], n)),
         "grade": pd.Categorical(rng.choice([-1, 2, 3], n)),
+        "user": pd.Categorical(2**60 + rng.integers(0, 3, n)),
         "holiday": pd.Categorical(days[::-1]),
     }
     X = pd.DataFrame(

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from scipy import stats
 from sklearn.datasets import load_diabetes, load_wine
-from sklearn.ensemble import GradientBoostingRegressor
+from sklearn.ensemble import GradientBoostingRegressor, RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treeviz as tv
@@ -109,7 +109,23 @@ def test_class_weights_are_not_taken_for_failure():
     assert known.notes() == []
     unknown = tv.holdout(model, valid=(X[20_000:], y[20_000:]))
     assert not unknown.fails.any()
-    assert "pass the training X and y" in unknown.notes()[0]
+    assert "not checked for failure" in unknown.notes()[0]
+
+
+def test_a_sample_that_favours_one_class_is_not_taken_for_drift():
+    X, y = world(np.random.default_rng(0), 20_000, "classes")
+    forest = RandomForestClassifier(1, max_depth=2, class_weight={False: 1, True: 20})
+    forest.set_params(max_features=None, random_state=0).fit(X[::2], y[::2])
+    for data in ((), (X[::2], y[::2])):
+        check = tv.holdout(forest, *data, valid=(X[1::2], y[1::2]))
+        assert not (check.fails | check.has_drifted).any()
+        assert len(check.notes()) == (0 if data else 1)
+    assert tv.holdout(forest, *data, valid=X[1::2] ** 2).has_drifted.any()
+
+
+def test_columns_with_the_same_name():
+    X = pd.DataFrame([[0, 1], [0, 2]], columns=["a", "a"])
+    assert tv.holdout(tv.grow(X, ["u", "v"]), valid=(X, ["u", "v"])).score.tolist() == [0.5, 1, 1]
 
 
 def test_the_tests_hold_for_billions_of_rows():

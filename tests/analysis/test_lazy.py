@@ -12,6 +12,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import databases
 import portable
+import samples
 import treeviz as tv
 
 
@@ -84,6 +85,14 @@ DAYS = pd.to_datetime(["2024-01-01", "2024-01-03"])
 def test_refusals(x, y, columns, message, lazy):
     with pytest.raises(ValueError, match=message):
         tv.holdout(tv.grow({"x": x}, y), valid=(lazy(pa.table(columns)), "y"))
+
+
+def test_a_chain_too_deep_for_polars_works_in_duckdb():
+    x, y = samples.chain(2001)
+    tree, table = tv.read(DecisionTreeRegressor().fit(x, y)), pa.table({"x0": x[::9, 0]})
+    with pytest.raises(ValueError, match="limit for Polars is 2,000"):
+        tv.holdout(tree, valid=pl.from_arrow(table).lazy())
+    assert_agree(tree, duckdb.from_arrow(table), table)
 
 
 def test_what_only_python_can_do_is_refused():

@@ -68,7 +68,7 @@ class Holdout:
 
     @cached_property
     def training(self) -> totals.Totals | None:
-        return totals.of_training(self.tree, self.output)
+        return totals.to_compare_with(self.tree, self.output)
 
     @cached_property
     def is_small(self) -> Bools:
@@ -144,9 +144,13 @@ class Holdout:
         elif len(target.outputs) > 1:
             notes.append(f"Hold-out scores are for {target.names[self.output]}.")
         if self.training is None:
-            notes.append("The model keeps no row counts, so drift is not checked.")
+            notes.append(
+                "Leaves are not checked for drift or failure without the training X and y."
+            )
         elif self.is_scored and not self._can_fail:
-            notes.append("To check for failing leaves, pass the training X and y as well.")
+            notes.append(
+                "Leaves are not checked for failure without the tree's own training X and y."
+            )
         return notes
 
     def columns(self) -> dict[str, Array]:

@@ -42,7 +42,7 @@ def of_rows(tree: Tree, output: int, leaf: Ints, y: Floats | None) -> Totals:
 def of_classes(tree: Tree, output: int, leaf: Ints, code: Ints, rows: Array | None) -> Totals:
     """The totals of groups of `rows` (or single rows) that share a leaf and a class."""
     nodes, width = tree.nodes, tree.target.n_classes + 1  # One more for labels that are new.
-    counts = np.bincount(leaf * width + code, rows, len(nodes) * width).astype(np.intp)
+    counts: Array = np.bincount(leaf * width + code, rows, len(nodes) * width).astype(np.intp)
     counts = nodes.sum_up(counts.reshape(len(nodes), width))
     predicted = nodes.value[:, output].argmax(axis=1)
     return Totals(counts.sum(axis=1), hits=counts[np.arange(len(nodes)), predicted])
@@ -78,3 +78,19 @@ def of_training(tree: Tree, output: int) -> Totals | None:
     is_variance = training.criterion == "squared_error" and len(tree.target.outputs) == 1
     squares = nodes.impurity * nodes.n_rows if is_variance else None
     return Totals(nodes.n_rows, mean=nodes.value[:, output, 0], squares=squares)
+
+
+def to_compare_with(tree: Tree, output: int) -> Totals | None:
+    """The totals that new rows from the same source as the training rows should resemble.
+
+    An ensemble may favour some rows when it draws a member's sample, so all its rows count here.
+    """
+    is_sample = tree.training.sampled or tree.training.draws is not None
+    if not is_sample and tree.nodes.n_rows is not None:
+        return of_training(tree, output)
+    if (data := tree.data) is None or (
+        tree.training.draws is not None and not tree.has_training_rows
+    ):
+        return None
+    y = data.y[:, output] if data.y is not None and tree.has_training_rows else None
+    return of_rows(tree, output, tree.placement.leaf, y)

@@ -52,6 +52,8 @@ def _pair(valid: Any) -> tuple[Any, Any]:
 def _as_lazy(X: Any) -> Any:
     import narwhals as nw
 
+    if nw.dependencies.is_pandas_dataframe(X):
+        return None  # narwhals would refuse one that repeats a column name.
     table = nw.from_native(X, allow_series=True, pass_through=True)
     return table if isinstance(table, nw.LazyFrame) else None
 

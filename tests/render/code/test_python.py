@@ -76,6 +76,15 @@ def test_several_values_come_as_a_dict(model):
     assert list(map(compiled(model), rows)) == expected
 
 
+@pytest.mark.parametrize(
+    ("labels", "given_as"),
+    [([1, 2], ["1", "2"]), (["1", "2"], [1, 2]), (list(pd.interval_range(0, 2)),) * 2],
+)
+def test_labels_of_other_types(labels, given_as):
+    predict = compiled(tv.grow({"str": pd.Categorical(labels)}, ["a", "b"]))
+    assert [predict({"str": label}) for label in given_as] == ["a", "b"]
+
+
 def test_dates_in_any_form_and_a_lacking_column():
     days = pd.to_datetime(["2024-01-01", "2024-01-03", None])
     predict = compiled(tv.grow({"day": days}, ["early", "late", "unknown"]))

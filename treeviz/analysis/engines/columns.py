@@ -23,15 +23,14 @@ class Column:
     @classmethod
     def of(cls, feature: Feature, name: str, dialect: Dialect) -> "Column":
         column, held = dialect.identifier(name), held_as(feature)
-        labels = feature.categories
+        labels = comparable_labels(feature)
         if held.kind == "category":
-            return cls(dialect.read("text", column), tuple(dialect.text(str(x)) for x in labels))
-        if held.kind == "number" and any(abs(label) > _EXACT_INTEGERS for label in labels):
-            return cls(column, tuple(map(str, labels)))  # Ids that a cast to float64 would merge.
+            return cls(dialect.read("text", column), tuple(map(dialect.text, labels)))
+        if labels and isinstance(labels[0], int):
+            return cls(column, tuple(map(str, labels)))
         value = dialect.read("zoned date" if held.time_zone else held.kind, column)
-        numbers = label_numbers(feature) if labels else ()
         can_be_nan = held.kind in ("number", "bool")
-        return cls(value, tuple(map(dialect.number, numbers)), dialect.nan if can_be_nan else None)
+        return cls(value, tuple(map(dialect.number, labels)), dialect.nan if can_be_nan else None)
 
 
 def held_as(feature: Feature) -> Feature:
@@ -43,9 +42,14 @@ def held_as(feature: Feature) -> Feature:
     return Feature(feature.name, kind=kind, time_zone=getattr(labels[0], "tzinfo", None) and "UTC")
 
 
-def label_numbers(feature: Feature) -> list[float]:
-    """The float64 for each label of a category whose labels are no text."""
-    return columns.encode(_series(feature.categories), held_as(feature)).tolist()
+def comparable_labels(feature: Feature) -> list[Any]:
+    """A feature's labels, all as text, as float64, or as integers that float64 would merge."""
+    labels, held = feature.categories, held_as(feature)
+    if held.kind == "category" or not labels:
+        return list(map(str, labels))
+    if all(isinstance(x, int) for x in labels) and max(map(abs, labels)) > _EXACT_INTEGERS:
+        return list(labels)
+    return columns.encode(_series(labels), held).tolist()
 
 
 def _series(labels: tuple[Any, ...]) -> Any:

@@ -21,6 +21,10 @@ from treeviz.core.tables import Table
 from treeviz.core.tree import Tree
 
 
+_POLARS_DEPTH = 2000
+"""Polars takes seconds to plan a query on a tree this deep, and minutes at twice that."""
+
+
 class _Engine(NamedTuple):
     dialect: Dialect
     select: Callable[[Any, list[str]], Any]
@@ -91,6 +95,11 @@ def _leaf(tree: Tree, types: nw.Schema, targets: list[str], dialect: Dialect) ->
         raise ValueError(
             "This model's rows go through a step that only Python can run, so valid cannot be "
             "a lazy table. Collect its rows, or a sample of them, into memory."
+        )
+    if dialect is POLARS and tree.depth > _POLARS_DEPTH:
+        raise ValueError(
+            f"The tree is {tree.depth:,} levels deep, and the limit for Polars is {_POLARS_DEPTH:,}. "
+            "Cut the tree, pass a DuckDB relation, or collect the rows into memory."
         )
     columns = [name for name in types.names() if name not in targets]
     names = [columns[at] for at in intake.match(schema, Table(pd.DataFrame(columns=columns)))]

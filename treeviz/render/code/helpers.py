@@ -14,8 +14,8 @@ def _is_missing(value):
         return True
 
 
-def _label(value):
-    return None if _is_missing(value) else value
+def _label(value, convert):
+    return None if _is_missing(value) else convert(value)
 
 
 def _number(value, missing=()):

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from functools import cache
 from typing import Any
 
 from treeviz.analysis.engines.branches import Branches
@@ -61,14 +62,15 @@ def to_python(
         model, X, y, feature_names=feature_names, class_names=class_names, **picked
     )
     statements = Statements(request.model.schema, request.columns)
+    functions: list[str] = []
     if isinstance(request.model, Tree):
-        body, functions = _tree_body(request, request.model, statements), []
+        body = _tree_body(request, request.model, statements)
     else:
         body, functions = _ensemble_body(request, request.model, statements)
     heading = f'    """{_GIVES[result]} for one row, a dict of values by column name."""'
     readings = statements.readings()
     predict = "\n".join(["def predict(row):", heading, *readings, *body])
-    imports, shared = _needed(statements.helpers)
+    imports, shared = _needed(frozenset(statements.helpers))
     return "\n\n\n".join([imports, predict, *functions, *shared]) + "\n"
 
 
@@ -131,7 +133,8 @@ def _best(pairs: list[tuple[str, str]]) -> str:
     return f"max([{listed}], key=lambda pair: pair[0])[1]"
 
 
-def _needed(names: set[str]) -> tuple[str, list[str]]:
+@cache
+def _needed(names: frozenset[str]) -> tuple[str, list[str]]:
     """The imports and the sources of these helpers, and of the helpers that they call."""
     sources: dict[str, str] = {}
     waiting = sorted(names)

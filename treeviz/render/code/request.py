@@ -141,6 +141,6 @@ def _check_result(model: Tree | Ensemble, result: str, label: Any) -> None:
         raise ValueError("A row has a leaf in each tree of an ensemble. Pick one with tree=.")
     if result == "score" and not is_ensemble and model.target.task != "score":
         raise ValueError('Only ensembles have a score. Use result="prediction" or "probability".')
-    isolates = isinstance(model, Ensemble) and model.combination.links[0].name == "isolation"
-    if result == "probability" and (isolates or not model.target.is_classification):
+    only_decides = isinstance(model, Ensemble) and not model.combination.gives_probabilities
+    if result == "probability" and (only_decides or not model.target.is_classification):
         raise ValueError('This model gives no probabilities. Use result="prediction".')

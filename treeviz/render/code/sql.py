@@ -76,10 +76,11 @@ def to_sql(
     cases = Cases(request.model.schema, request.columns, sql)
     classes = _literals(request.classes[part.output], sql) if request.gives_class else []
     if isinstance(request.model, Ensemble):
-        return _formula(request.model, cases).value(request, part, classes)
-    spell: Any = classes.__getitem__ if classes else str if result == "leaf" else sql.number
-    results = list(map(spell, request.node_values(part)))
-    expression = cases.expression(Branches(request.model.nodes, results))
+        expression = _formula(request.model, cases).value(request, part, classes)
+    else:
+        spell: Any = classes.__getitem__ if classes else str if result == "leaf" else sql.number
+        results = list(map(spell, request.node_values(part)))
+        expression = cases.expression(Branches(request.model.nodes, results))
     return expression if classes or result == "leaf" else _as_double(expression, sql)
 
 

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from treeviz.analysis.engines.branches import Branches, listed_labels
-from treeviz.analysis.engines.columns import held_as, label_numbers
+from treeviz.analysis.engines.columns import comparable_labels, held_as
 from treeviz.core.conditions import Condition, Interval, Subset
 from treeviz.core.schema import Schema
 
-_RESERVED = {"row", "math", "abs", "max", "min", *keyword.kwlist}
+_RESERVED = {"row", "math", "abs", "max", "min", "str", "int", "float", *keyword.kwlist}
 
 
 def literal(value: Any) -> str:
@@ -35,7 +35,7 @@ class Statements:
         """The names of those in `helpers` that the code so far calls."""
         self._variables: dict[int, str] = {}
         self._taken = set(_RESERVED)
-        self._labels = cache(self._spell_labels)
+        self._labels = cache(lambda j: comparable_labels(schema[j]))
 
     def lines(self, branches: Branches) -> tuple[list[str], list[str]]:
         """A body that returns a tree's result, and the variables that it reads."""
@@ -74,26 +74,23 @@ class Statements:
 
     def _membership(self, subset: Subset, x: str) -> str:
         codes, are_excluded = listed_labels(subset, self.schema)
-        labels = [self._labels(subset.feature)[code] for code in codes]
+        labels = [literal(self._labels(subset.feature)[code]) for code in codes]
         labels += ["None"] * (subset.missing != are_excluded)
         if not labels:
             return str(are_excluded)
         return f"{x} {'not in' if are_excluded else 'in'} {{{', '.join(labels)}}}"
 
-    def _spell_labels(self, j: int) -> list[str]:
-        feature = self.schema[j]
-        is_time = held_as(feature).kind in ("date", "duration")
-        return [literal(x) for x in (label_numbers(feature) if is_time else feature.categories)]
-
     def _reading(self, j: int) -> str:
         feature, value = self.schema[j], f"row[{self.columns[j]!r}]"
-        held, is_category = held_as(feature), feature.kind == "category"
+        held = held_as(feature)
         if held.kind in ("date", "duration"):
             value = self._call(f"_{held.kind}", value, *["zoned=True"] * bool(held.time_zone))
-        elif not is_category:
+        elif feature.kind != "category":
             marks = ", ".join(literal(float(mark)) for mark in feature.missing_values)
             value = self._call("_number", value, *[f"missing=[{marks}]"] * bool(marks))
-        return self._call("_label", value) if is_category else value
+        if feature.kind != "category":
+            return value
+        return self._call("_label", value, type(next(iter(self._labels(j)), "")).__name__)
 
     def _call(self, helper: str, *arguments: str) -> str:
         self.helpers.add(helper)
