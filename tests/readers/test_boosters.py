@@ -62,7 +62,7 @@ def test_xgboost_with_categories_and_missing_values(task, options):
 )
 def test_xgboost_on_numbers(kind, task, options):
     X, y = coded(task, None)
-    model = kind(**XGB | options).fit(X, y)
+    model = kind(**XGB | options | {"enable_categorical": False}).fit(X, y)
     # It compares `missing` in float32, and treeviz in float64.
     assert_agree(model, X, rtol=FLOAT32, probe="missing" not in options)
 
@@ -108,7 +108,8 @@ def test_xgboost_takes_absent_entries_for_missing():
 def test_xgboost_labels(labels):
     X = pd.DataFrame({"kind": pd.Categorical(labels * 20, categories=labels)})
     model = xgb.XGBRegressor(**XGB).fit(X, [1.0, 5.0, 9.0] * 20)
-    assert assert_agree(model, X, rtol=FLOAT32, probe=False).schema[0].categories == tuple(labels)
+    read = assert_agree(model, X, tv.read(model, X), rtol=FLOAT32, probe=False)
+    assert read.schema[0].categories == tuple(labels)
 
 
 def test_xgboost_with_codes_for_categories():

@@ -69,7 +69,7 @@ def with_categories():
         yield sk.ExtraTreesClassifier(**FEW, categorical_features=LABELS), "three"
 
 
-@pytest.mark.parametrize(("model", "task"), with_categories())
+@pytest.mark.parametrize(("model", "task"), list(with_categories()))
 def test_categories_go_by_label_and_unseen_ones_as_in_the_model(model, task):
     X, y = table(task, labels="category")
     model.fit(X, y)

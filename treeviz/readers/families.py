@@ -20,8 +20,6 @@ _READERS: dict[str, Callable[[Any], Ensemble]] = {
     "sklearn.BaseWeightBoosting": sklearn_forests.read_adaboost,
     "sklearn.BaseGradientBoosting": sklearn_boosting.read_gradient_boosting,
     "sklearn.BaseHistGradientBoosting": sklearn_boosting.read_histogram_boosting,
-    "xgboost.Booster": read_xgboost,
-    "xgboost.XGBModel": read_xgboost,
 }
 
 
@@ -32,6 +30,8 @@ def read_model(model: Any, X: Any = None, y: Any = None) -> Tree | Ensemble:
     for name in lineage(model):
         if name in _READERS:
             return _READERS[name](model)
+        if name in ("xgboost.Booster", "xgboost.XGBModel"):
+            return read_xgboost(model, X)
         if name in ("lightgbm.Booster", "lightgbm.LGBMModel"):
             return read_lightgbm(model, X)
         if name in ("sklearn.Pipeline", "sklearn.RFE"):

@@ -52,9 +52,9 @@ def _typed(frame: Any, texts: Collection[int]) -> Any:
     """A single row, or an array of objects, does not show the types of its columns."""
     typed = frame.infer_objects()
     for j, is_empty in enumerate(frame.isna().all()):
-        if j in texts and (is_empty or frame.dtypes.iloc[j] == object):
+        if j in texts and (is_empty or frame.dtypes.iloc[j] == "object"):
             typed.isetitem(j, frame.iloc[:, j].astype(object))
-        elif is_empty and typed.dtypes.iloc[j] == object:
+        elif is_empty and typed.dtypes.iloc[j] == "object":
             typed.isetitem(j, np.full(len(frame), np.nan))
     return typed
 

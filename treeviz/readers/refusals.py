@@ -39,6 +39,11 @@ def unknown(what: str, library: str) -> ValueError:
     )
 
 
+def version(module: str) -> tuple[int, ...]:
+    """The first two numbers of the version of a library that a model has come from."""
+    return tuple(map(int, sys.modules[module].__version__.split(".")[:2]))
+
+
 def unreadable(model: Any) -> TypeError:
     """A model is of a kind that no reader takes."""
     cures = (_CURES[name] for name in lineage(model) if name in _CURES)

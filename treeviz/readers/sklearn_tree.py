@@ -113,7 +113,9 @@ def read_stack(models: Sequence[Any], schema: Schema) -> Stack:
     feature = np.where(is_split, column("feature", np.intp), NONE)
     # Best-first growth leaves stale split fields at leaves.
     kind = column("split_kind", np.int8, _NUMERIC) * is_split
-    threshold = np.where(is_split & (kind == _NUMERIC), column("threshold", np.float64), np.nan)
+    # Up to 1.7 a threshold may be NaN, which sends every number right.
+    stated = np.fmax(column("threshold", np.float64), -np.inf)
+    threshold = np.where(is_split & (kind == _NUMERIC), stated, np.nan)
     to_larger = n_rows[left] > n_rows[right]
     missing_left = column("missing_go_to_left", bool, to_larger) & is_split
     category_left = np.full(len(left), None)

@@ -11,9 +11,11 @@ from treeviz.core.combination import Combination, Link, mean_of
 from treeviz.core.ensemble import Ensemble
 from treeviz.core.members import Members, Role, tree_of
 from treeviz.core.nodes import NONE
+from treeviz.core.schema import Feature
 from treeviz.core.stack import Stack
 from treeviz.core.target import Output, Target
 from treeviz.core.tree import Tree
+from treeviz.readers.refusals import version
 
 
 def as_ensemble(model: Tree | Ensemble) -> Ensemble:
@@ -44,8 +46,6 @@ def one_per_output(model: Any, parts: Sequence[Tree | Ensemble]) -> Ensemble:
 
 def one_per_class(model: Any, parts: Sequence[Tree | Ensemble]) -> Ensemble:
     """OneVsRestClassifier."""
-    import sklearn
-
     ensembles = [_second_class_alone(as_ensemble(part)) for part in parts]
     if model.multilabel_:
         return one_per_output(model, ensembles)
@@ -53,12 +53,11 @@ def one_per_class(model: Any, parts: Sequence[Tree | Ensemble]) -> Ensemble:
     if len(parts) == 1:
         return _joined(model, ensembles, target, [{}])
     joined = _joined(model, ensembles, target, [{"against_rest": c} for c in range(len(parts))])
-    is_old = tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 8)
     link = replace(
         joined.combination.links[0],
         columns=tuple(range(len(parts))),
         normalise=True,
-        ties="last" if is_old else "first",
+        ties="last" if version("sklearn") < (1, 8) else "first",
     )
     return replace(joined, combination=replace(joined.combination, links=(link,)))
 
@@ -87,8 +86,8 @@ def _joined(
         part.schema.prepare
         or part.head_start
         or part.inverse
-        or part.schema.features != first.schema.features
-        or (part.combination.kind == "vote" and part.target.n_classes != target.n_classes > 2)
+        or _layout(part) != _layout(first)
+        or (part.combination.kind == "vote" and part.target.n_classes != first.target.n_classes)
         for part in parts
     )
     if unlike:
@@ -99,12 +98,22 @@ def _joined(
     row = _Row(parts, np.cumsum([0, *map(len, parts)]), roles)
     return Ensemble(
         Members(int(row.starts[-1]), row.stack, row.role),
-        first.schema,
+        replace(
+            first.schema, features=tuple(map(_seen_by_any, *(p.schema.features for p in parts)))
+        ),
         target,
         _side_by_side([part.combination for part in parts]),
         f"{name} of {first.name}" if first.name else name,
         notes=first.notes,
     )
+
+
+def _layout(part: Ensemble) -> list[Feature]:
+    return [replace(feature, seen_missing=False) for feature in part.schema.features]
+
+
+def _seen_by_any(*features: Feature) -> Feature:
+    return replace(features[0], seen_missing=any(each.seen_missing for each in features))
 
 
 def _side_by_side(parts: list[Combination]) -> Combination:

@@ -1,9 +1,8 @@
 """XGBoost: a Booster or its scikit-learn wrapper, read from the JSON that it saves."""
 
 import json
-import re
 from dataclasses import dataclass, replace
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from treeviz.core.target import Target
 from treeviz.core.training import Training
 from treeviz.readers import boosting
 from treeviz.readers.refusals import unknown
+from treeviz.readers.xgboost_features import listed, read_schema, saved, trees_of
 
 _OBJECTIVES = {
     **dict.fromkeys(
@@ -40,7 +40,7 @@ _OBJECTIVES = {
 }
 
 
-def read_xgboost(model: Any) -> Ensemble:
+def read_xgboost(model: Any, X: Any = None) -> Ensemble:
     """A Booster has all its rounds, and a wrapper those up to its best, as in their `predict`."""
     booster = model.get_booster() if hasattr(model, "get_booster") else model
     config = json.loads(booster.save_config())["learner"]["gradient_booster"]
@@ -51,20 +51,17 @@ def read_xgboost(model: Any) -> Ensemble:
         raise ValueError("This XGBoost model has no trees yet. Train it for at least one round.")
     if model is not booster:
         rounds = getattr(model, "best_iteration", rounds - 1) + 1
-    learner = _saved(booster[:1])
-    name, first_round = learner["objective"]["name"], _trees(learner)
+    learner = saved(booster[:1])
+    name, first_round = learner["objective"]["name"], trees_of(learner)
     if name not in _OBJECTIVES:
         raise unknown(f"the objective {name}", "XGBoost")
     target, baseline = _target(model, learner), _baseline(learner, _OBJECTIVES[name][0])
     width = max(1, int(first_round["trees"][0]["tree_param"]["size_leaf_vector"]))
     slots = np.tile(first_round["tree_info"], rounds)[:, None] + np.arange(width)
-    if (
-        booster.num_boosted_rounds() > 1
-        and _trees(_saved(booster[rounds - 1 : rounds]))["tree_info"] != first_round["tree_info"]
-    ):
+    if trees_of(saved(booster[rounds - 1 : rounds]))["tree_info"] != first_round["tree_info"]:
         raise unknown("rounds with different numbers of trees", "XGBoost")
     combination = boosting.summed(_OBJECTIVES[name], target, baseline, slots)
-    schema = _schema(booster, learner, getattr(model, "missing", np.nan))
+    schema = read_schema(booster, learner, getattr(model, "missing", np.nan), X)
     is_exact = config.get("gbtree", config)["gbtree_train_param"]["tree_method"] == "exact"
     stages = _Stages(booster, schema, len(first_round["trees"]), is_exact)
     return boosting.boosted(
@@ -75,16 +72,6 @@ def read_xgboost(model: Any) -> Ensemble:
         stages.stack,
         Training(weight_name="cover"),
     )
-
-
-def _saved(booster: Any) -> dict[str, Any]:
-    return json.loads(booster.save_raw("json"))["learner"]
-
-
-def _trees(learner: dict[str, Any]) -> dict[str, Any]:
-    """The part that holds the trees. Up to 3.2, dart's weights lie beside it."""
-    outer = learner["gradient_booster"]
-    return outer | outer.get("gbtree", outer)["model"]
 
 
 def _n_scores(learner: dict[str, Any]) -> int:
@@ -108,54 +95,6 @@ def _baseline(learner: dict[str, Any], link: Link) -> Floats:
     return np.log(stated.astype(np.float64)).astype(np.float32) if link.name == "exp" else stated
 
 
-def _schema(booster: Any, learner: dict[str, Any], missing: float | None) -> Schema:
-    features = list(Schema.of_numbers(booster.num_features(), booster.feature_names).features)
-    if missing is not None and not np.isnan(missing):
-        features = [replace(feature, missing_values=(float(missing),)) for feature in features]
-    if "c" in learner["feature_types"]:
-        labels = _labels(booster, learner)
-        for j in np.flatnonzero(np.array(learner["feature_types"]) == "c"):
-            # Among categories, it is a code that `missing` is compared with.
-            codes = tuple(code for code in features[j].missing_values if 0 <= code < len(labels[j]))
-            features[j] = replace(
-                features[j], kind="category", categories=labels[j], missing_values=codes
-            )
-    return Schema(tuple(features), sparse_missing=True)
-
-
-def _labels(booster: Any, learner: dict[str, Any]) -> list[tuple[Any, ...]]:
-    """Each feature's categories. A model that was given codes has them for labels."""
-    stored = _trees(learner).get("cats", {}).get("enc")
-    if not stored:
-        # Up to 3.2, a slice of a Booster loses the labels.
-        text = booster.save_raw("json").decode()
-        found = re.search(r'"cats":\{"enc":', text)
-        stored = found and json.JSONDecoder().raw_decode(text, found.end())[0]
-    if stored:
-        return [_decoded(each) for each in stored]
-    counts = np.zeros(booster.num_features(), np.intp)
-    for tree in _trees(_saved(booster))["trees"]:
-        for at, codes in _listed(tree):
-            j = tree["split_indices"][at]
-            counts[j] = max(counts[j], max(codes, default=-1) + 1)
-    return [tuple(range(n)) for n in counts]
-
-
-def _decoded(stored: dict[str, Any]) -> tuple[Any, ...]:
-    if "offsets" not in stored:
-        return tuple(stored["values"])
-    text = np.array(stored["values"]).astype(np.uint8).tobytes()
-    return tuple(text[start:stop].decode() for start, stop in pairwise(stored["offsets"]))
-
-
-def _listed(tree: dict[str, Any]) -> list[tuple[int, list[int]]]:
-    """Each categorical split, with the codes that it sends right."""
-    parts = (tree[f"categories_{key}"] for key in ("nodes", "segments", "sizes"))
-    return [
-        (at, tree["categories"][start : start + n]) for at, start, n in zip(*parts, strict=True)
-    ]
-
-
 @dataclass(frozen=True, eq=False)
 class _Stages:
     booster: Any
@@ -165,16 +104,16 @@ class _Stages:
 
     def stack(self, members: range) -> Stack:
         start, skip = divmod(members.start, self.per_round)
-        saved = _trees(_saved(self.booster[start : members[-1] // self.per_round + 1]))
-        trees = saved["trees"][skip : skip + len(members)]
+        part = trees_of(saved(self.booster[start : members[-1] // self.per_round + 1]))
+        trees = part["trees"][skip : skip + len(members)]
         stack = self._nodes(trees)
         for root, tree in zip(stack.roots.tolist(), trees, strict=True):
-            for at, codes in _listed(tree):
+            for at, codes in listed(tree):
                 if not stack.is_leaf[root + at]:
                     sides = np.ones(len(self.schema[stack.feature[root + at]].categories) + 1, bool)
                     sides[codes] = False
                     stack.category_left[root + at] = sides
-        if weights := saved.get("weight_drop"):
+        if weights := part.get("weight_drop"):
             own = np.repeat(np.float32(weights[skip : skip + len(members)]), np.diff(stack.starts))
             stack = replace(stack, value=stack.value * own[:, None, None])
         # Pruning leaves its nodes behind.

@@ -79,7 +79,7 @@ def weighted(track: Track, weight: float) -> Track:
     """A column under `transformer_weights`."""
     dtype = np.float32 if track.dtype == np.float32 else np.float64
     apply = partial(_mapped, partial(np.multiply, weight), dtype, -np.inf)
-    return track.then(Op("map", apply, lambda x: x / weight), name=f"weighted {track.name}")
+    return track.then(Op("map", apply, partial(_divided, weight)), name=f"weighted {track.name}")
 
 
 def imputer(step: Any, flow: Flow, out: Tap) -> Tracks:
@@ -101,7 +101,7 @@ def imputer(step: Any, flow: Flow, out: Tap) -> Tracks:
 
 def indicator(step: Any, flow: Flow, out: Tap) -> Tracks:
     """MissingIndicator."""
-    op, is_evidence = Op("flag", lambda x: is_missing(x).astype(float)), step.features != "all"
+    op, is_evidence = Op("flag", is_missing), step.features != "all"
     tracks = (flow.tracks[j].marked(_marks(step), flow.source(j)) for j in step.features_.tolist())
     return [t.then(op, name=f"{t.name} is missing", saw_missing=is_evidence) for t in tracks]
 
@@ -135,12 +135,12 @@ def encoding(labels: tuple[Any, ...], missing: float) -> Op:
     """Labels to their positions, and others to their count. NaN to `missing`, unless a label."""
     position = {each: i for i, each in enumerate(labels)}
     missing = next((i for i, each in enumerate(labels) if each != each), missing)
+    return Op("encode", partial(_positions, position, missing), values=labels)
 
-    def apply(values: Array) -> Floats:
-        found = [position.get(value, len(labels)) for value in values.tolist()]
-        return np.where(is_missing(values), missing, np.array(found, float))
 
-    return Op("encode", apply, values=labels)
+def _positions(position: dict[Any, int], missing: float, values: Array) -> Floats:
+    found = [position.get(value, len(position)) for value in values.tolist()]
+    return np.where(is_missing(values), missing, np.array(found, float))
 
 
 def _codes(step: Any) -> Any:
@@ -178,6 +178,10 @@ def _looked_up(table: Any, column: int, rows: Floats) -> Floats:
 
 def _filled(fill: Any, values: Array) -> Array:
     return np.where(is_missing(values), np.array(fill, object), values)
+
+
+def _divided(weight: float, values: Floats) -> Floats:
+    return values / weight
 
 
 def _marks(step: Any) -> tuple[Any, ...]:
