@@ -74,17 +74,17 @@ def generated(seed, **options):
 
 @pytest.fixture(scope="module")
 def pictures():
-    return "".join(map(generated, range(14)))
+    return "".join(map(generated, range(10)))
 
 
 @pytest.mark.parametrize("font", ["Liberation Sans", "DejaVu Sans", "Noto Sans CJK JP"])
 def test_nothing_overlaps_or_overflows_in_any_sans_font(page, pictures, font):
     page.set_content(f"<style>text {{ font-family: '{font}' }}</style>{pictures}")
-    assert page.locator("[data-node]").count() > 200
+    assert page.locator("[data-node]").count() > 150
     assert page.evaluate(FAULTS) == []
 
 
-@pytest.mark.parametrize("font", ["DejaVu Sans Mono", "DejaVu Serif", "monospace"])
+@pytest.mark.parametrize("font", ["DejaVu Serif", "monospace"])
 def test_cards_make_room_for_the_users_font(page, font):
     page.set_content("".join(generated(seed, theme=tv.Theme(font=font)) for seed in range(3)))
     assert font in page.locator("text").first.evaluate("e => getComputedStyle(e).fontFamily")

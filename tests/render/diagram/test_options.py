@@ -86,6 +86,11 @@ def test_hold_out_rows_and_flags():
     assert "too few to judge" in small.lines
 
 
+def test_another_trees_check_is_refused(tree, penguins):
+    with pytest.raises(ValueError, match="another tree"):
+        tv.draw(tree.cut(max_depth=1), valid=tv.holdout(tree, valid=penguins))
+
+
 def test_conditions_hold_for_hold_out_rows():
     drawn = Drawn(tv.draw(tv.grow([1, 2, 3], list("abb")), valid=([np.nan], ["b"])))
     assert drawn[2].branch == "> 1.5 or missing"

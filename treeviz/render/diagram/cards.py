@@ -67,6 +67,8 @@ class Cards:
             from treeviz.analysis.holdout import Holdout
 
             holdout = valid if isinstance(valid, Holdout) else Holdout(tree, valid, output=k)
+            if holdout.tree is not tree or holdout.output != k:
+                raise ValueError("valid is a check of another tree or output. Pass its X and y.")
         words = Wording(tree, row, others=holdout.datasets if holdout else (), digits=digits)
         return cls(
             Labels(words),

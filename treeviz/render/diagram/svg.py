@@ -1,7 +1,7 @@
 """The painter that writes SVG: a whole file, or single cards for a page with a style sheet."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from html import escape
 
@@ -124,42 +124,46 @@ def _group(group: Group, paints: Mapping[str, str]) -> str:
 
 
 def _items(items: Iterable[Item], paints: Mapping[str, str]) -> str:
-    return "".join([_WRITERS[type(item)](paints[item[0]], *item[1:]) for item in items])
+    return "".join([_WRITERS[type(item)](item, paints[item.style]) for item in items])
 
 
-# Cards have many of their boxes and words in common.
-@lru_cache(maxsize=1024)
-def _text(paint: str, x: float, y: float, text: str, anchor: str) -> str:
-    content = escape(text, quote=False)
-    return f'<text {paint} x="{round(x)}" y="{round(y)}"{_ANCHORS[anchor]}>{content}</text>'
+def _text(item: Text, paint: str) -> str:
+    _, x, y, text, anchor = item
+    return f'<text {paint} x="{round(x)}" y="{round(y)}"{_ANCHORS[anchor]}>{escape(text, False)}</text>'
 
 
-@lru_cache(maxsize=1024)
-def _box(paint: str, x: float, y: float, w: float, h: float, radius: float, color: str) -> str:
-    place = f'x="{x:.1f}" y="{y:.1f}" ' if x or y else ""
-    shape = f'{place}width="{w:.1f}" height="{h:.1f}"' + (f' rx="{radius}"' if radius else "")
-    return f"<rect {paint.replace('@', color)} {shape}/>".replace('.0"', '"')
+def _box(item: Box, paint: str) -> str:
+    _, x, y, width, height, radius, color = item
+    place = f' x="{_short(x)}" y="{_short(y)}"' if x or y else ""
+    size = f'width="{_short(width)}" height="{_short(height)}"'
+    corners = f' rx="{radius}"' if radius else ""
+    return f"<rect {paint.replace('@', color)}{place} {size}{corners}/>"
 
 
-def _bars(paint: str, boxes: Sequence[float], color: str) -> str:
-    # A space after each number lets its ".0" be found, and is then needed only between two.
-    each = "M{0:.1f} {1:.1f} h{2:.1f} v{3:.1f} h-{2:.1f} z".format
-    outline = "".join(map(each, *(boxes[k::4] for k in range(4)))).replace(".0 ", " ")
-    outline = outline.replace(" h", "h").replace(" v", "v").replace(" z", "z")
-    return f'<path {paint.replace("@", color)} d="{outline}"/>'
+def _bars(item: Bars, paint: str) -> str:
+    x, y, width, height = (map(_short, item.boxes[k::4]) for k in range(4))
+    outline = "".join(map("M{0} {1}h{2}v{3}h-{2}z".format, x, y, width, height))
+    return f'<path {paint.replace("@", item.color)} d="{outline}"/>'
 
 
-def _shape(paint: str, commands: str, points: Sequence[float], color: str) -> str:
-    outline = (_template(commands) % tuple(points)).replace(".0 ", " ").rstrip()
-    return f'<path {paint.replace("@", color)} d="{outline}"/>'
+def _shape(item: Shape, paint: str) -> str:
+    outline = _template(item.commands) % tuple(map(_short, item.points))
+    return f'<path {paint.replace("@", item.color)} d="{outline}"/>'
 
 
 _WRITERS: dict[type, Callable[..., str]] = {Text: _text, Box: _box, Bars: _bars, Shape: _shape}
 
 
+# Formatting numbers is most of the work, and the same ones come up again and again.
+@lru_cache(maxsize=256)
+def _short(length: float) -> str:
+    # Adding zero turns -0.0 into 0.0, which the cache takes for the same number.
+    return f"{length + 0.0:.1f}".removesuffix(".0")
+
+
 @lru_cache
 def _template(commands: str) -> str:
-    return "".join(command + "%.1f %.1f " * _POINTS[command] for command in commands)
+    return "".join(command + " ".join(["%s %s"] * _POINTS[command]) for command in commands)
 
 
 def _tooltip(text: str) -> str:
@@ -167,4 +171,4 @@ def _tooltip(text: str) -> str:
 
 
 def _lines(text: str) -> str:
-    return escape("\n".join(map(printable, text.split("\n"))), quote=False)
+    return escape("\n".join(map(printable, text.split("\n"))), False)
