@@ -71,7 +71,7 @@ def node_stats(
 
 def _of_model(tree: Tree) -> dict[str, Array]:
     nodes, target = tree.nodes, tree.target
-    columns = {"node": nodes.id, "depth": nodes.depth, "is_leaf": nodes.is_leaf}
+    columns: dict[str, Array] = {"node": nodes.id, "depth": nodes.depth, "is_leaf": nodes.is_leaf}
     columns["n_leaves"] = nodes.n_leaves
     columns["n_rows"] = np.full(len(nodes), np.nan) if nodes.n_rows is None else nodes.n_rows
     columns |= {"weight": nodes.weight, "weight_share": nodes.weight / nodes.weight[0]}

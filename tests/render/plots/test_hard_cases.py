@@ -144,7 +144,14 @@ def test_manners_on_the_callers_axes(plot):
     assert not plt.get_fignums() and dict(mpl.rcParams) == before
     assert mpl.colors.to_hex(figure.get_facecolor()) == tv.Theme.named("dark").background
     assert tuple(figure.get_size_inches()) == (8, 6)
-    assert "not the training data" in figures.words(figure)
+    assert "data given" in figures.words(figure)
+    assert figures.faults(figure) == []
+
+
+@pytest.mark.parametrize("plot", ["splits", "partition", "size", "icicle"])
+def test_a_plain_subplot_gives_way_to_its_labels(plot):
+    figure, ax = plt.subplots()
+    PLOTS[plot](tree_of(penguins), ax=ax)
     assert figures.faults(figure) == []
 
 

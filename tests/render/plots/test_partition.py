@@ -86,7 +86,8 @@ def test_categories_and_missing_values_have_slots():
 def test_dates_are_ticked_as_dates():
     days = pd.date_range("2020-01-01", "2023-12-31")
     ax = tv.plot_partition(tv.grow({"day": days}, days.year > 2021))
-    assert "2022-01-01" in figures.words(ax)
+    ticks = {label.get_text(): label.get_position()[0] for label in ax.get_xticklabels()}
+    assert ticks["2022"] == pd.Timestamp("2022").timestamp() * 1e6
 
 
 def test_many_rows_are_sampled_and_say_so():

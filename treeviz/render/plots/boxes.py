@@ -15,7 +15,8 @@ def boxes(
     """Rectangles from their sides, which are broadcast. `style` is that of a Collection."""
     x0, x1, y0, y1 = (side.ravel() for side in np.broadcast_arrays(left, right, bottom, top))
     corners: Any = np.stack([[x0, y0], [x1, y0], [x1, y1], [x0, y1]]).transpose(2, 0, 1)
-    drawn = PolyCollection(corners, **({"linewidths": 0} | style))
+    style.setdefault("linewidths", 0)
+    drawn = PolyCollection(corners, **style)
     panel.ax.add_collection(drawn, autolim=False)
     return drawn
 

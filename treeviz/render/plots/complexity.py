@@ -14,7 +14,7 @@ from treeviz.core.schema import Names
 from treeviz.readers import as_tree
 from treeviz.render.plots.outcome import Outcome
 from treeviz.render.plots.panel import Key, Panel
-from treeviz.render.plots.scales import log_axis, number_axis, padded
+from treeviz.render.plots.ticks import log_axis, number_axis, padded
 from treeviz.render.theme import ThemeLike
 
 _MAX_DOTS = 40
@@ -83,7 +83,7 @@ def plot_complexity(
     number_axis(panel, "y", low, min(high, 1 + (1 - low) * 0.06), unit=unit)
     panel.label(by, scores.name)
     panel.grid("y")
-    notes = []
+    notes = list[str]()
     if curve.holdout is not None:
         keys.append(("best on hold-out", _mark_best(panel, curve, x, notes, unit)))
     if curve.training is None:
@@ -111,7 +111,7 @@ def _limit_axis(panel: Panel, curve: Curve) -> Floats:
 def _mark_best(panel: Panel, curve: Curve, x: Floats, notes: list[str], unit: str) -> Any:
     assert curve.holdout is not None
     tied = np.flatnonzero(curve.holdout >= curve.holdout.max() - 1e-12)
-    best = tied[curve.n_leaves[tied].argmin()]
+    best = int(tied[curve.n_leaves[tied].argmin()])
     score, theme = curve.holdout[best], panel.theme
     panel.ax.axvline(x[best], color=theme.border, linewidth=1, zorder=1)
     style: dict[str, Any] = {"color": theme.highlight, "mec": theme.background, "markersize": 8}

@@ -11,7 +11,7 @@ from treeviz.core.numbers import number
 from treeviz.core.schema import Names
 from treeviz.readers import as_tree
 from treeviz.render.plots.panel import BODY, Key, Panel
-from treeviz.render.plots.scales import number_axis
+from treeviz.render.plots.ticks import number_axis
 from treeviz.render.theme import ThemeLike
 
 _FORMULAS = {
@@ -70,7 +70,7 @@ def plot_criteria(
         else:
             _name_curve(panel, name)
     number_axis(panel, "x", 0, 1)
-    number_axis(panel, "y", 0, factors["entropy"] * 1.17)
+    number_axis(panel, "y", 0, factors["entropy"] * (1.05 if keys else 1.17))
     panel.grid("y")
     which = "one class" if labels is None else labels.tree.target.outputs[0].class_names[1]
     panel.label(f"p, the share of {which}", "impurity")

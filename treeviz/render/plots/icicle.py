@@ -1,5 +1,6 @@
 """`plot_icicle`: a whole tree at a glance, with each node as wide as its weight."""
 
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from treeviz.readers import as_tree
 from treeviz.render.plots.boxes import boxes
 from treeviz.render.plots.outcome import Outcome
 from treeviz.render.plots.panel import LEADING, SMALL, Panel, is_dark
-from treeviz.render.plots.scales import number_axis
+from treeviz.render.plots.ticks import number_axis
 from treeviz.render.ruler import printable
 from treeviz.render.theme import ThemeLike
 
@@ -83,7 +84,7 @@ def plot_icicle(
         panel.ax.imshow(image, extent=extent, aspect="auto", interpolation="nearest", zorder=0)
     corners = np.column_stack([start, stop, depth - 0.5, depth + 0.5])
     gaps = np.clip(width[is_large] / 12, 0.3, 1.0)
-    outline = {"edgecolors": panel.theme.background, "linewidths": gaps}
+    outline: dict[str, Any] = {"edgecolors": panel.theme.background, "linewidths": gaps}
     boxes(panel, *corners[is_large].T, facecolors=colors[is_large], **outline)
     if path := labels.words.path:
         outline = {"edgecolors": panel.theme.highlight, "linewidths": 1.6, "clip_on": False}
@@ -101,7 +102,9 @@ def plot_icicle(
     panel.label(f"share of the {outcome.weight_name}" + f" in node {node}" * bool(root), "depth")
     if not outcome.has_classes:
         outcome.color_bar(panel, _STRENGTH)
-    notes = ["Nodes of less purity have less colour."] * outcome.has_classes + outcome.notes(root)
+    notes = ["The purer a node, the stronger its colour."] * outcome.has_classes + outcome.notes(
+        root
+    )
     heading = "The whole tree" if not root else f"The tree under node {node}"
     return panel.finish(heading if title is None else title, outcome.facts(), notes, outcome.keys())
 
@@ -140,6 +143,9 @@ def _lines(
             lines = [f"{prefix}{panel.shorten(name, left, SMALL)} {printable(test)}"]
     else:
         lines = [f"{prefix}all rows"]
-    rest = [outcome.prediction(at, panel), ", ".join(labels.size(at))]
-    fitting = [line for line in rest if panel.width(line, SMALL) <= room[0]]
+    prediction = outcome.prediction(at, panel)
+    if panel.width(prediction, SMALL) > room[0]:
+        prediction = printable(labels.value(at, outcome.output))
+    rest = [prediction, ", ".join(labels.size(at))]
+    fitting = takewhile(lambda line: panel.width(line, SMALL) <= room[0], rest)
     return [*lines, *fitting][: max(1, int(room[1] / (SMALL * LEADING * 1.1)))]

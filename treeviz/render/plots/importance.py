@@ -14,8 +14,9 @@ from treeviz.core.numbers import count, number
 from treeviz.core.schema import Names
 from treeviz.core.tree import Tree
 from treeviz.readers import as_tree, read
-from treeviz.render.plots.panel import BODY, SMALL, Panel
-from treeviz.render.plots.scales import number_axis
+from treeviz.render.plots.panel import BODY, LONGEST_NAME, SMALL, Panel
+from treeviz.render.plots.ticks import number_axis
+from treeviz.render.ruler import Ruler
 from treeviz.render.theme import ThemeLike
 
 
@@ -76,7 +77,7 @@ def plot_importance(
     else:
         account = _account(shown, row, output, label)
         amounts, ranked = account.contributions, account.ranked
-        names = [f"{name} = {account.given.spell(j)}" for j, name in enumerate(shown.feature_names)]
+        names = [_with_value(account, j) for j in range(len(shown.schema))]
         heading, measure = "Feature importance for this row", f"change in the {account.measure}"
         ends = (number(end, np.abs(amounts).sum()) for end in (account.baseline, account.score))
         notes = ["From {} before any split to {} for this row.".format(*ends)]
@@ -97,6 +98,12 @@ def _account(model: Tree | Ensemble, row: Any, output: Any, label: Any) -> Accou
             "features. Pick one tree with tree=, or leave row= out."
         )
     return account
+
+
+def _with_value(account: Account, feature: int) -> str:
+    """Name and value are shortened apart, so that a long name does not eat into the value."""
+    ruler, name = Ruler(BODY), account.model.schema[feature].name
+    return f"{ruler.shorten(name, 150)} = {ruler.shorten(account.given.spell(feature), 130)}"
 
 
 def _without_gain(names: list[str], amounts: Floats, n: int) -> str:
@@ -137,12 +144,12 @@ def _bars(panel: Panel, lengths: Floats, names: list[str], lumped: bool, signed:
         side = -1 if length < 0 else 1
         panel.text(text, (length, k), (4 * side, 0), ha="right" if length < 0 else "left")
     # The numbers at the ends of the bars stay inside the axes.
-    text_share = min(0.3, max((panel.width(t, SMALL) + 6 for t in texts)) / panel.size[0])
+    text_share = min(0.3, max(panel.width(t, SMALL) + 6 for t in texts) / panel.size[0])
     extra = (high - low) * text_share / (1 - 2 * text_share) or 1.0
     number_axis(panel, "x", low - extra * (low < 0), high + extra, unit="" if signed else "%")
     panel.ax.set_ylim(len(lengths) - 0.5, -0.5)
     panel.ax.axvline(0, color=theme.muted, linewidth=0.8, clip_on=False)
-    panel.name_ticks("y", place, names, 210 if signed else 170)
+    panel.name_ticks("y", place, names, 300 if signed else LONGEST_NAME)
 
 
 def _share(share: float) -> str:

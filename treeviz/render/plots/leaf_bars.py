@@ -1,5 +1,7 @@
 """The leaves one by one: a bar each, from the leftmost leaf at the top."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.lines import Line2D
 
@@ -9,7 +11,7 @@ from treeviz.core.arrays import Floats, Ints
 from treeviz.render.plots.boxes import boxes, stacks
 from treeviz.render.plots.outcome import Outcome
 from treeviz.render.plots.panel import LEADING, SMALL, Key, Panel
-from treeviz.render.plots.scales import number_axis, padded
+from treeviz.render.plots.ticks import number_axis, padded
 
 Drawn = tuple[list[Key], list[str]]
 """The legend's keys, and notes."""
@@ -73,36 +75,44 @@ def describe(panel: Panel, outcome: Outcome, leaves: Ints, kind: str) -> None:
     labels, theme = outcome.labels, panel.theme
     n_lines = 2 if panel.size[1] / len(leaves) > 2 * SMALL * LEADING else 1
     room = 290.0 if panel.owns_figure else panel.size[0] * 0.45
-    rules = [_rule(panel, outcome, at, room, n_lines) for at in leaves.tolist()]
-    panel.name_ticks("y", range(len(leaves)), rules, room, SMALL, lines=n_lines)
+    # A rule cut down to a few letters would say less than the node's id.
+    has_rules = room * n_lines >= 200
+    ids = [f"node {node}" for node in outcome.nodes.id[leaves]]
+    names = [_rule(panel, outcome, at, room, n_lines) for at in leaves] if has_rules else ids
+    panel.name_ticks("y", range(len(leaves)), names, room, SMALL, lines=n_lines)
+    if not panel.owns_figure:
+        # The words on both sides come out of the caller's Axes.
+        panel.size = panel.size[0] * (0.5 if has_rules else 0.8), panel.size[1]
     panel.ax.set_ylim(len(leaves) - 0.5, -0.5)
     panel.grid("x")
     for k, at in enumerate(leaves.tolist()):
-        is_marked = at in labels.words.path
-        rows = ", ".join(filter(None, [*labels.size(at), labels.given(at)]))
-        rows = f"node {outcome.nodes.id[at]}: {rows}"
         first = outcome.prediction(at, panel)
-        if kind == "purity" and not outcome.has_classes:
+        if kind == "purity" and not outcome.has_classes and has_rules:
             first += f", {labels.impurity(at)}"
-        color = theme.highlight if is_marked else theme.ink
-        place = {"xy": (1, k), "xycoords": ("axes fraction", "data")}
+        rows = ", ".join(filter(None, [*labels.size(at), labels.given(at)]))
+        rows = f"{ids[k]}: {rows}" if has_rules else rows
+        color = theme.highlight if at in labels.words.path else theme.ink
+        place: dict[str, Any] = {"xy": (1, k), "xycoords": ("axes fraction", "data")}
         if n_lines == 2:
             panel.text(first, offset=(9, 4.8), color=color, bold=True, **place)
             panel.text(rows, offset=(9, -4.8), color=theme.muted, **place)
         else:
-            panel.text(f"{first} · {rows}", offset=(9, 0), color=color, **place)
-        if is_marked:
+            panel.text(first + f" · {rows}" * has_rules, offset=(9, 0), color=color, **place)
+        if at in labels.words.path:
             panel.ax.axhspan(k - 0.5, k + 0.5, color=theme.highlight, alpha=0.12, lw=0, zorder=0)
 
 
 def _rule(panel: Panel, outcome: Outcome, at: int, room: float, n_lines: int) -> str:
     """A leaf's rule. A long one loses whole conditions from its start, and says so."""
-    clauses = outcome.labels.words.clauses(at) or ["all rows"]
-    for first in range(len(clauses)):
-        rule = " and ".join(["…"] * bool(first) + clauses[first:])
-        if len(panel.wrap(rule, room, SMALL)) <= n_lines:
-            break
-    return rule
+    words = outcome.labels.words
+    names = (outcome.tree.schema[condition.feature].name for condition in words.rule(at))
+    clauses = [
+        clause.replace(name, panel.shorten(name, room / 2, SMALL), 1)
+        for clause, name in zip(words.clauses(at), names, strict=True)
+    ]
+    rules = (" and ".join(["…"] * bool(k) + clauses[k:]) for k in range(len(clauses)))
+    fitting = (rule for rule in rules if len(panel.wrap(rule, room, SMALL)) <= n_lines)
+    return next(fitting, "… and " * (len(clauses) > 1) + clauses[-1] if clauses else "all rows")
 
 
 def _colors(outcome: Outcome, leaves: Ints) -> Floats:

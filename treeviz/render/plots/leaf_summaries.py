@@ -9,7 +9,7 @@ from treeviz.render.plots.boxes import boxes, stacks
 from treeviz.render.plots.leaf_bars import Drawn
 from treeviz.render.plots.outcome import Outcome
 from treeviz.render.plots.panel import Key, Panel
-from treeviz.render.plots.scales import name_slots, number_axis, padded
+from treeviz.render.plots.ticks import name_slots, number_axis, padded
 
 _BINS = 20
 

@@ -72,19 +72,19 @@ def plot_leaves(
     names = {"feature_names": feature_names, "class_names": class_names}
     shown = as_tree(model, X, y, tree=tree, sample_weight=sample_weight, **names)
     outcome = Outcome(labels_for(shown, row, digits=digits), output, theme)
-    nodes, labels = shown.nodes, outcome.labels
+    nodes = shown.nodes
     under = nodes.subtree(root := nodes.find(node))
     leaves = under[nodes.is_leaf[under]]
     if kind == "purity" and np.isnan(outcome.purity[leaves]).any():
         raise ValueError(
-            'This model keeps no impurity, so its leaves have no purity. Use kind="size" or "target".'
+            'This model keeps no impurity, so it has no purity. Use kind="size" or "target".'
         )
     heading, one_by_one, together = _KINDS[kind]
     fits = len(leaves) <= max_bars
     panel = Panel(ax, theme, (320, max(25 * len(leaves), 50)) if fits else (400, 230))
     if fits and panel.size[1] / len(leaves) > SMALL + 1:
-        keys, notes = one_by_one(panel, outcome, leaves)
         leaf_bars.describe(panel, outcome, leaves, kind)
+        keys, notes = one_by_one(panel, outcome, leaves)
     else:
         keys, notes = together(panel, outcome, leaves)
     notes += outcome.notes(root)

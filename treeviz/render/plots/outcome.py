@@ -10,7 +10,7 @@ from treeviz.core.arrays import Floats
 from treeviz.core.labels import Labels
 from treeviz.render.diagram.coloring import Coloring
 from treeviz.render.plots.panel import SMALL, Key, Panel
-from treeviz.render.plots.scales import number_axis, padded
+from treeviz.render.plots.ticks import number_axis, padded
 from treeviz.render.theme import ThemeLike, as_theme
 
 MAX_KEYS = 60

@@ -7,20 +7,19 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
-from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.text import Annotation, Text
 from matplotlib.transforms import offset_copy
 
 from treeviz.render.fonts import choose_font
+from treeviz.render.plots.margins import MARGIN, grow_figure, new_figure, room_in, shrink_axes
 from treeviz.render.ruler import Ruler
-from treeviz.render.theme import Theme, ThemeLike, as_theme
+from treeviz.render.theme import ThemeLike, as_theme
 
 TITLE, BODY, SMALL = 12.0, 9.0, 8.0
 """Font sizes. These and all other lengths here are in points."""
 LEADING = 1.3
 LONGEST_NAME = 170.0
-_MARGIN = 12.0
 _GLUE = "\N{NO-BREAK SPACE}"
 
 Key = tuple[str, str | Artist]
@@ -35,7 +34,9 @@ class Panel:
     ) -> None:
         self.theme = theme = as_theme(theme)
         self.owns_figure = ax is None
-        self.ax = ax = _new_figure(theme, size).add_subplot() if ax is None else ax
+        self.size = size if ax is None else room_in(ax)
+        """The width and height of the data area."""
+        self.ax = ax = new_figure(size, theme.background).add_subplot() if ax is None else ax
         self._family = [self]
         self._texts: list[Text] = []
         self._tick_names: list[tuple[Any, Any, list[str], dict[str, Any]]] = []
@@ -57,11 +58,6 @@ class Panel:
         )
         self._texts += [ax.xaxis.get_offset_text(), ax.yaxis.get_offset_text()]
 
-    @property
-    def size(self) -> tuple[float, float]:
-        """The width and height of the data area."""
-        return size_of(self.ax)
-
     def inset(self, left: float, bottom: float, width: float, height: float) -> "Panel":
         """A panel placed in shares of this one's data area, and finished with it."""
         ax = self.ax.inset_axes((left, bottom, width, height))
@@ -71,7 +67,7 @@ class Panel:
             self.ax.figure.add_axes(ax)
             self.ax.figure.sca(self.ax)
         panel = Panel(ax, self.theme)
-        panel._family = self._family
+        panel.size, panel._family = (self.size[0] * width, self.size[1] * height), self._family
         self._family.append(panel)
         return panel
 
@@ -129,7 +125,7 @@ class Panel:
         style = self._style(BODY, self.theme.muted)
         for axis, text, room in zip((self.ax.xaxis, self.ax.yaxis), (x, y), self.size, strict=True):
             if text:
-                lines = self.wrap(text, room + 2 * _MARGIN, most=2)
+                lines = self.wrap(text, room + 2 * MARGIN, most=2)
                 self._texts.append(axis.set_label_text("\n".join(lines), **style))
 
     def name_ticks(
@@ -153,12 +149,12 @@ class Panel:
         fitting = (each for each in choices if self.width(each, TITLE, bold=True) <= self.size[0])
         return next(fitting, choices[-1]) if title is None else title
 
-    def title(self, text: str, above: float, size: float = TITLE, color: str | None = None) -> None:
+    def title(
+        self, text: str, above: float, size: float = TITLE, color: str | None = None, lines: int = 1
+    ) -> None:
         """The Axes's title, at the left and `above` the data."""
+        text = "\n".join(Ruler(size, True, self.theme.font).wrap(text, self.size[0], lines))
         style = self._style(size, color, bold=True)
-        text = "\n".join(
-            Ruler(size, True, self.theme.font).wrap(text, self.size[0], 1 + (size == TITLE))
-        )
         self._texts.append(self.ax.set_title(text, loc="left", y=1, pad=above, **style))
 
     def finish(
@@ -178,12 +174,14 @@ class Panel:
             lines = [line.replace(_GLUE, " ") for line in lines]
             self._block(lines, (0, 1), "axes fraction", above, BODY)
             above += len(lines) * BODY * LEADING + 5
-        self.title(title, above)
+        self.title(title, above, lines=2)
         if lines := [line for note in notes for line in self.wrap(note, room, SMALL)]:
             self._block(lines, (0, 0), ("axes fraction", self.ax.xaxis.label), -8, SMALL)
         self._typeset()
         if self.owns_figure:
-            _fit(self.ax.figure)
+            grow_figure(self.ax.figure)
+        else:
+            shrink_axes(self.ax)
         return self.ax
 
     def _style(self, size: float, color: str | None = None, bold: bool = False) -> dict[str, Any]:
@@ -220,7 +218,7 @@ class Panel:
         fitting = (
             n
             for n in range(len(keys), 0, -1)
-            if sum(column.max() for column in np.array_split(widths, n)) <= room
+            if sum(column.max() for column in np.array_split(widths, n)) <= room + 1.3 * SMALL
         )
         columns = next(fitting, 1)
         legend = self.ax.legend(
@@ -247,34 +245,7 @@ class Panel:
         return -(-len(keys) // columns) * SMALL * 1.5
 
 
-def size_of(ax: Axes) -> tuple[float, float]:
-    """The width and height of an Axes."""
-    width, height = ax.bbox.size * 72 / ax.figure.dpi
-    return width, height
-
-
 def is_dark(color: Any) -> bool:
     """Whether a colour calls for light text."""
     red, green, blue = to_rgb(color)
     return 0.3 * red + 0.59 * green + 0.11 * blue < 0.5
-
-
-def _new_figure(theme: Theme, size: tuple[float, float]) -> Figure:
-    """A pyplot figure that its Axes fill to the edges, until `_fit` adds the margins."""
-    import matplotlib.pyplot as plt
-
-    inches = size[0] / 72, size[1] / 72
-    figure = plt.figure(figsize=inches, facecolor=theme.background, layout="none")
-    figure.subplots_adjust(0, 0, 1, 1)
-    return figure
-
-
-def _fit(figure: Any) -> None:
-    """Grow a figure around its labels. The data area keeps its size, so labels stay apart."""
-    width, height = figure.get_size_inches()
-    box = figure.get_tightbbox()
-    # Hinting makes text a little wider at some resolutions than at the one it is measured at.
-    box = box.padded(_MARGIN / 72 + 0.06 * max(-box.x0, box.x1 - width), _MARGIN / 72)
-    figure.set_size_inches(box.size)
-    left, bottom = -box.x0 / box.width, -box.y0 / box.height
-    figure.subplots_adjust(left, bottom, left + width / box.width, bottom + height / box.height)

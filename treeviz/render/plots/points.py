@@ -80,7 +80,8 @@ def scale_of(outcome: Outcome, cells: Cells) -> tuple[Scale, Floats]:
     if cells.edges is None:
         return Scale.of_slots(feature, cells.values), np.arange(len(cells.values) + 1) - 0.5
     has_missing = bool(np.isnan(cells.values[-1]))
-    scale = Scale.of_range(feature, cells.edges[0], cells.edges[-1], 0.11 * has_missing)
+    low, high = cells.edges[[0, -1]]
+    scale = Scale(feature, low, high, gutter=0.11 * (high - low) * has_missing)
     return scale, np.append(cells.edges, [scale.high + scale.gutter] * has_missing)
 
 

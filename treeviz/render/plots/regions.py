@@ -70,12 +70,13 @@ def _name_regions(
 ) -> None:
     """Write each class's name where it is predicted and no point is, if there is such a place."""
     shape = [max(1, int(side / _PIXEL)) for side in panel.size]
-    grid = [np.linspace(e[0], e[-1], n + 1) for e, n in zip(edges, shape, strict=True)]
+    grid: Any = [np.linspace(e[0], e[-1], n + 1) for e, n in zip(edges, shape, strict=True)]
     cell = [np.searchsorted(e, (g[1:] + g[:-1]) / 2) - 1 for e, g in zip(edges, grid, strict=True)]
-    raster = np.where(np.histogram2d(*points, bins=grid)[0] > 0, -1, predicted[np.ix_(*cell)])
+    is_taken = np.histogram2d(points[0], points[1], bins=grid)[0] > 0
+    raster = np.where(is_taken, -1, predicted[np.ix_(*cell)])
     for c in np.unique(raster[raster >= 0]):
         name = panel.shorten(outcome.class_names[c], 90, BODY, bold=True)
-        window = int(panel.width(name, BODY, bold=True) / _PIXEL) + 3, 5
+        window = int(panel.width(name, BODY, bold=True) / _PIXEL) + 2, 4
         if window[0] > shape[0] or window[1] > shape[1]:
             continue
         free = np.argwhere(sliding_window_view(raster == c, window).all(axis=(2, 3)))

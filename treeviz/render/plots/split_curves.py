@@ -13,8 +13,9 @@ from treeviz.core.arrays import Floats
 from treeviz.core.numbers import count, number
 from treeviz.render.plots.outcome import Outcome
 from treeviz.render.plots.panel import BODY, SMALL, Key, Panel
-from treeviz.render.plots.scales import Scale, names_height, number_axis, padded
+from treeviz.render.plots.scales import Scale
 from treeviz.render.plots.split_rows import STRIP, draw_rows
+from treeviz.render.plots.ticks import names_height, number_axis, padded
 
 _MARKS = 5
 """The layer of the marks, above all else."""
@@ -155,11 +156,10 @@ class Curves:
         if not curve.allowed[is_main].all():
             style = {"color": theme.neutral, "linewidth": 1.5, "dashes": (1, 1), **dots}
             (self._keys["not allowed"],) = ax.plot(x[is_main], y[is_main], **style)
-        if alone and dots["marker"] and curve.on_boundary is not None:
-            if (inner := is_main & curve.allowed & ~curve.on_boundary).any():
-                hollow: dict[str, Any] = {"mfc": theme.background, "ms": 4.5, "zorder": 4}
-                (line,) = ax.plot(x[inner], y[inner], "o", color=color, **hollow)
-                self._keys["no change of class"] = line
+        boundary = curve.on_boundary if alone and dots["marker"] else None
+        if boundary is not None and (inner := is_main & curve.allowed & ~boundary).any():
+            style = {"color": color, "mfc": theme.background, "ms": 4.5, "zorder": 4}
+            (self._keys["no change of class"],) = ax.plot(x[inner], y[inner], "o", **style)
         self._heights.append(y[is_main | curve.allowed].min())
         self._marks(panel, view, scale)
         self._row_keys |= draw_rows(panel, self.outcome, view, scale, edges, ends_row)

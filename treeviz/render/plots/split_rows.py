@@ -11,7 +11,8 @@ from treeviz.core.numbers import number
 from treeviz.render.plots.boxes import boxes, stacks
 from treeviz.render.plots.outcome import Outcome
 from treeviz.render.plots.panel import Panel
-from treeviz.render.plots.scales import Scale, padded
+from treeviz.render.plots.scales import Scale
+from treeviz.render.plots.ticks import padded
 
 STRIP = 0.36
 """The share of a panel's height that is set aside for the rows."""

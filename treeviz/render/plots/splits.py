@@ -14,13 +14,14 @@ from treeviz.core.labels import Labels
 from treeviz.core.numbers import count
 from treeviz.core.schema import Names
 from treeviz.readers import as_tree
+from treeviz.render.plots.margins import room_in
 from treeviz.render.plots.outcome import Outcome
-from treeviz.render.plots.panel import SMALL, Panel, size_of
+from treeviz.render.plots.panel import SMALL, Panel
 from treeviz.render.plots.split_curves import Curves
 from treeviz.render.theme import ThemeLike
 
 _CELL = 210.0, 180.0
-_SMALLEST_CELL = 140.0, 120.0
+_SMALLEST_CELL = 130.0, 95.0
 _GAP, _HEADER, _FOOTER = 26.0, 33.0, 25.0
 
 
@@ -117,7 +118,7 @@ def _grid(curves: Curves, chosen: list[FeatureSplits], most: int, ax: Axes | Non
     n = min(len(chosen), most)
     n_columns = 2 if n in (2, 4) else 3 if n <= 9 else 4
     if ax is not None:
-        room = np.array(size_of(ax)) // _SMALLEST_CELL
+        room = np.array(room_in(ax)) // _SMALLEST_CELL
         n_columns = int(np.clip(room[0], 1, n_columns))
         n = int(np.clip(n_columns * room[1], 2, n))
     own = curves.splits.own
@@ -127,11 +128,12 @@ def _grid(curves: Curves, chosen: list[FeatureSplits], most: int, ax: Axes | Non
     views = [curves.view(each) for each in chosen if each in kept]
     rest = [each for each in chosen if each not in kept]
 
-    width = (_CELL[0] if ax is None else (size_of(ax)[0] + _GAP) / n_columns) - _GAP
+    width = (_CELL[0] if ax is None else (room_in(ax)[0] + _GAP) / n_columns) - _GAP
     footers = np.full(-(-n // n_columns), _FOOTER)
     for k, view in enumerate(views):
         needed = _FOOTER - SMALL + curves.tick_height(view, width)
         footers[k // n_columns] = max(footers[k // n_columns], needed)
+    footers[-1] -= SMALL
     size = n_columns * _CELL[0] - _GAP, len(footers) * (_CELL[1] - _FOOTER) + footers.sum()
     frame = Panel(ax, curves.outcome.theme, size)
     frame.clear_axes()

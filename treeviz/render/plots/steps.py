@@ -12,7 +12,7 @@ from treeviz.core.tree import Tree
 from treeviz.render.plots.outcome import Outcome
 from treeviz.render.plots.panel import Key, Panel
 from treeviz.render.plots.points import Points, scale_of
-from treeviz.render.plots.scales import name_slots, number_axis, padded
+from treeviz.render.plots.ticks import name_slots, number_axis, padded
 
 
 def draw_steps(

@@ -1,0 +1,56 @@
+"""Room for the labels around a plot: a new figure grows, and a caller's Axes gives way."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
+
+MARGIN = 12.0
+"""In points, like all lengths here."""
+_HEADING = 75.0
+_USUAL_LABELS = np.array([[-30.0, -22.0], [4.0, 4.0]])
+"""How far the labels of any Axes reach to its left, below, to its right and above."""
+
+
+def new_figure(size: tuple[float, float], color: str) -> Figure:
+    """A pyplot figure that its Axes fill to the edges, until `grow_figure` adds the margins."""
+    import matplotlib.pyplot as plt
+
+    figure = plt.figure(figsize=(size[0] / 72, size[1] / 72), facecolor=color, layout="none")
+    figure.subplots_adjust(0, 0, 1, 1)
+    return figure
+
+
+def room_in(ax: Axes) -> tuple[float, float]:
+    """The width and height that a caller's Axes can be expected to keep beside its labels."""
+    width, height = (float(side) * 72 / ax.figure.dpi for side in ax.bbox.size)
+    return 0.85 * width, max(height - _HEADING, 0.6 * height)
+
+
+def grow_figure(figure: Any) -> None:
+    """Grow a figure around its labels. The data area keeps its size, so labels stay apart."""
+    width, height = figure.get_size_inches()
+    box = figure.get_tightbbox()
+    # Hinting makes text a little wider at some resolutions than at the one it is measured at.
+    box = box.padded(MARGIN / 72 + 0.06 * max(-box.x0, box.x1 - width), MARGIN / 72)
+    figure.set_size_inches(box.size)
+    left, bottom = -box.x0 / box.width, -box.y0 / box.height
+    figure.subplots_adjust(left, bottom, left + width / box.width, bottom + height / box.height)
+
+
+def shrink_axes(ax: Any) -> None:
+    """Keep the labels within an Axes's own place, as a colour bar does, unless a layout will."""
+    if ax.get_figure(root=True).get_layout_engine() is not None:
+        return
+    spec, to_pixels = ax.get_subplotspec(), ax.figure.transSubfigure
+    # A subplot's place is that of its grid, so that drawing on it again does not shrink it again.
+    place = spec.get_position(ax.figure).transformed(to_pixels) if spec else ax.bbox
+    allowed = place.get_points() + _USUAL_LABELS * ax.figure.dpi / 72
+    labels = ax.get_tightbbox().get_points() - ax.bbox.get_points()
+    (low, high), (inner_low, inner_high) = place.get_points(), allowed - labels
+    box = Bbox([np.maximum(low, inner_low), np.minimum(high, inner_high)])
+    if (box.size > 0.2 * place.size).all():
+        ax.set_position(box.transformed(to_pixels.inverted()))
+        ax.set_in_layout(True)
