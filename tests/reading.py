@@ -15,6 +15,8 @@ def holds(test, value):
     test = test.removesuffix(" or missing")
     if test in ("is missing", "is not missing", "is anything"):
         return test != "is missing"
+    if " and " in test:
+        return all(holds(part, value) for part in test.split(" and "))
     if found := re.fullmatch(r"(?:(.+) ([<≤]) x )?([≤<>≥]) (.+)", test):
         low, low_sign, sign, limit = found.groups()
         parse = pd.Timestamp if isinstance(value, pd.Timestamp) else float

@@ -15,6 +15,8 @@ from treeviz.core.wording import Wording
 if TYPE_CHECKING:
     from treeviz.core.tree import Tree
 
+_MOST_CLAUSES = 12
+
 
 class Labels:
     """Plain text about the nodes of a tree, by position. Escaping is up to the painter."""
@@ -114,9 +116,7 @@ class Labels:
         """One output's prediction: a class, a number, or a signed score."""
         target, value = self.tree.target, self.nodes.value[at, output]
         if target.is_classification:
-            name = target.outputs[output].class_names[value.argmax()]
-            # A bare number would read as a count.
-            return f"class {name}" if name.lstrip("-").replace(".", "", 1).isdecimal() else name
+            return target.outputs[output].phrase(int(value.argmax()))
         text = number(value.item(0), self._range.item(output), digits=self._digits)
         return f"+{text}" if target.task == "score" and float(text) > 0 else text
 
@@ -179,6 +179,8 @@ class Labels:
             clauses.append(f"{feature.name} is {value}" + ("" if plain else f" ({test})"))
         if not clauses:
             return f"The tree has no splits, so every row gets {outcome}."
+        if len(clauses) > _MOST_CLAUSES + 1:
+            clauses[_MOST_CLAUSES:] = [f"{len(clauses) - _MOST_CLAUSES:,} more conditions hold"]
         joined = ", ".join(clauses[:-1]) + " and " * (len(clauses) > 1) + clauses[-1]
         return f"This row: {joined}, so {outcome}."
 

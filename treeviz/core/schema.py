@@ -58,6 +58,16 @@ class Feature:
             return numbers.duration(value)
         return numbers.exact(value)
 
+    def spell_briefly(self, value: float, low: float = -math.inf, high: float = math.inf) -> str:
+        """`≈0.9471` for a number too long to have been typed, strictly between low and high."""
+        is_fraction = self.kind == "number" and math.isfinite(value) and value % 1
+        if is_fraction and numbers.significant(value, 8) != value:
+            for digits in range(4, 15):
+                short = numbers.significant(value, digits)
+                if low < short < high and 0 < abs(short - value) <= 0.5:
+                    return f"≈{numbers.exact(short)}"
+        return self.spell(value)
+
 
 @dataclass(frozen=True, eq=False)
 class Schema:

@@ -33,6 +33,11 @@ class Output:
         classes = np.asarray(classes)
         return cls(name, classes, tuple(distinct(map(label, classes))))
 
+    def phrase(self, position: int) -> str:
+        """A class's name in a sentence, where a bare number would read as a count."""
+        name = self.class_names[position]
+        return f"class {name}" if name.lstrip("-").replace(".", "", 1).isdecimal() else name
+
     def index(self, label: Any) -> int:
         """The position of a class that the user gave by label or by name."""
         labels = [] if self.classes is None else self.classes.tolist()

@@ -17,8 +17,6 @@ from treeviz.core.schema import Feature
 if TYPE_CHECKING:
     from treeviz.core.tree import Tree
 
-_LONG_VALUE = 8
-"""A row's value with more digits than this was computed, not typed."""
 _SHORT_SET = 4
 """A set of more categories than this is given by its complement, where that is shorter and true."""
 
@@ -89,7 +87,10 @@ class Wording:
     def test(self, condition: Condition) -> str:
         """A condition for use beside its feature's name: `≤ 27.5 or missing`."""
         before, after = self.parts(condition)
-        return f"{before}x {after}" if before else after
+        if not before:
+            return after
+        number, sign = before.rsplit(maxsplit=1)
+        return f"{'>' if sign == '<' else '≥'} {number} and {after}"
 
     def parts(self, condition: Condition) -> tuple[str, str]:
         """What stands before the feature's name, and what stands after it."""
@@ -114,19 +115,14 @@ class Wording:
         """The row's value of a feature. A long one is rounded, but never up to a threshold."""
         assert self.row is not None
         value, described = self.row.column(feature).item(), self.tree.schema[feature]
-        is_long = math.isfinite(value) and numbers.significant(value, _LONG_VALUE) != value
-        if described.kind == "number" and is_long and not value.is_integer():
-            region = self.regions[self.path[-1]].get(feature, Interval(feature, False))
-            assert isinstance(region, Interval)
-            low, high = (
-                edge.bound if math.isinf(edge.bound) else self.printed(feature, edge)
-                for edge in (region.low, region.high)
-            )
-            for digits in range(4, 15):
-                short = numbers.significant(value, digits)
-                if low < short < high and 0 < abs(short - value) <= 0.5:
-                    return f"≈{numbers.exact(short)}"
-        return described.spell(value)
+        region = self.regions[self.path[-1]].get(feature)
+        if not isinstance(region, Interval):
+            return described.spell_briefly(value)
+        low, high = (
+            edge.bound if math.isinf(edge.bound) else self.printed(feature, edge)
+            for edge in (region.low, region.high)
+        )
+        return described.spell_briefly(value, low, high)
 
     def expects_missing(self, feature: int) -> bool:
         """Whether a feature was missing in training, or is in the data or the row shown."""
