@@ -11,6 +11,7 @@ from treeviz.analysis.given_row import GivenRow
 from treeviz.analysis.votes import can_vote, serving, solo_scores
 from treeviz.core.arrays import Array, Floats, Ints
 from treeviz.core.combination import TARGET_UNITS, mean_of
+from treeviz.core.conditions import Condition
 from treeviz.core.ensemble import Ensemble
 from treeviz.core.labels import labels_for
 from treeviz.core.target import Output
@@ -42,7 +43,7 @@ class Account:
             )
             if model.head_start:
                 self.head_start = model.head_start(self.given.table.data)[0]
-        self.paths = Paths(nodes, self.combination, leaves, len(model.schema))
+        self.paths = Paths(nodes, self.combination, leaves, self.given.original)
         self.output = self.target.index(output)
         self.link = self.combination.links[self.output]
         self.class_at = self._class_at(label)
@@ -79,7 +80,8 @@ class Account:
         if scale == TARGET_UNITS:
             return name if self.target.title or len(self.target.outputs) > 1 else "prediction"
         if self.class_at is not None:
-            scale += f" of {self.class_names[self.class_at]}"
+            word = "for" if self.combination.kind == "vote" else "of"
+            scale += f" {word} {self.class_names[self.class_at]}"
         return f"{scale} ({name})" if len(self.target.outputs) > 1 else scale
 
     @cached_property
@@ -117,19 +119,25 @@ class Account:
         return tested[np.argsort(-np.abs(self.contributions[tested]), kind="stable")]
 
     @cached_property
-    def member_scores(self) -> Floats | None:
-        """(members, scores): what each would say alone. None where a tree alone says nothing."""
+    def votes(self) -> Array | None:
+        """The prediction of each of `members`, where a tree alone makes one."""
         if isinstance(self.model, Tree) or not can_vote(self.combination, self.link):
             return None
         value = self.paths.nodes.value[self.paths.leaves[self.members]]
-        return solo_scores(self.combination, value, self.members)
+        votes = self.model.decide(solo_scores(self.combination, value, self.members))
+        return votes.reshape(len(self.members), -1)[:, self.output]
 
-    @cached_property
-    def votes(self) -> Array | None:
-        """The prediction of each of `members`."""
-        if self.member_scores is None or isinstance(self.model, Tree):
-            return None
-        return self.model.decide(self.member_scores).reshape(len(self.members), -1)[:, self.output]
+    def spell(self, feature: int) -> str:
+        """The row's value of a feature, as a single tree's own sentence has it."""
+        is_number = self.model.schema[feature].kind == "number"
+        if isinstance(self.model, Tree) and is_number:
+            return self.labels.words.row_value(feature)
+        return self.given.spell(feature)
+
+    def conditions(self, feature: int) -> list[Condition]:
+        """What the row's path through a single tree asks of a feature."""
+        words = self.labels.words
+        return self.given.conditions(words.regions[words.path[-1]], feature)
 
     def _class_at(self, label: Any) -> int | None:
         if not self.class_names or self.link.name == "isolation":

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -13,7 +13,7 @@ from treeviz.analysis.given_row import GivenRow, decode
 from treeviz.analysis.goals import predicts
 from treeviz.analysis.natural_values import NaturalValues
 from treeviz.core.arrays import Bools
-from treeviz.core.conditions import Regions
+from treeviz.core.conditions import Condition, Regions
 from treeviz.core.labels import Labels, labels_for
 from treeviz.core.routing import route
 from treeviz.core.schema import Names
@@ -67,12 +67,12 @@ class Change:
         import pandas as pd
 
         words = self._labels.words
-        region = words.regions[self._leaf]
+        met = (self._before.conditions(words.regions[self._leaf], j) for j in self._values)
         columns = {
             "feature": list(self.values),
             "before": pd.Series([self._before.value(j) for j in self._values], dtype=object),
             "after": pd.Series(list(self.values.values()), dtype=object),
-            "condition": [words.text(region[j]) for j in self._values],
+            "condition": [" and ".join(map(words.text, each)) for each in met],
         }
         return pd.DataFrame(columns)
 
@@ -81,11 +81,11 @@ class Change:
         if not self._values:
             return f"The row already gets {outcome}."
         clauses = (
-            f"{words.tree.schema[j].name} were {words.row_value(j)} "
+            f"{words.tree.schema[j].name} were {words.tree.schema[j].spell(value)} "
             f"instead of {self._before.spell(j)}"
-            for j in self._values
+            for j, value in self._values.items()
         )
-        whose = f" from {words.tree.origin}" if words.tree.origin else ""
+        whose = f" ({words.tree.origin})" if words.tree.origin else ""
         return f"If {' and '.join(clauses)}, the row would get {outcome}{whose}."
 
     @property
@@ -151,15 +151,22 @@ def smallest_change(
             "features gives no raw row. Pass the tree alone, with a transformed row."
         )
     given = GivenRow(chosen.schema, row)
-    k = chosen.target.index(output)
+    k = labels_for(chosen).output(output)
     if label is None and at_least is None and at_most is None:
         differs = _differs(chosen, route(chosen.nodes, given.data)[0])
         is_goal = differs.any(axis=1) if output is None else differs[:, k]
     else:
         is_goal = predicts(chosen, k, label, at_least, at_most)
-    named = [features] if isinstance(features, str | int) else features
-    free = None if named is None else {chosen.schema.index(feature) for feature in named}
-    return _first_that_holds(chosen, given, _nearest_leaves(chosen, given, is_goal, free))
+    return _first_that_holds(
+        chosen, given, _nearest_leaves(chosen, given, is_goal, _free(given, features))
+    )
+
+
+def _free(given: GivenRow, features: Any) -> Container[int]:
+    if features is None:
+        return range(len(given.schema))
+    named = [features] if np.isscalar(features) else features
+    return {given.original.item(given.schema.index(feature)) for feature in named}
 
 
 def _first_that_holds(
@@ -183,7 +190,7 @@ def _differs(tree: Tree, leaf: int) -> Bools:
 
 
 def _nearest_leaves(
-    tree: Tree, given: GivenRow, is_goal: Bools, free: set[int] | None
+    tree: Tree, given: GivenRow, is_goal: Bools, free: Container[int]
 ) -> Iterator[tuple[int, Values]]:
     """The goal leaves, nearest first. Going down never costs less, so few nodes are visited."""
     nodes, regions = tree.nodes, Regions(tree.nodes)
@@ -194,19 +201,29 @@ def _nearest_leaves(
         n_erased = sum(map(math.isnan, values.values()))
         return len(values), n_erased, sum(natural(j).distance(v) for j, v in values.items())
 
+    def nearest(j: int, conditions: list[Condition]) -> float | None:
+        options = [
+            given.recoded(value, each.feature, j)
+            for each in conditions
+            for value in natural(each.feature).options(each)
+            if all(c.holds(given.recoded(value, each.feature, c.feature)) for c in conditions)
+        ]
+        return min(options, key=natural(j).distance, default=None)
+
     frontier: list[tuple[Any, int, Values]] = [(cost({}), 0, {})] if has_goal[0] else []
     while frontier:
         _, at, values = heapq.heappop(frontier)
         if nodes.is_leaf[at]:
             yield at, values
             continue
-        j = nodes.feature.item(at)
+        tested = nodes.feature.item(at)
+        j = given.original.item(tested)
         for child in (nodes.left.item(at), nodes.right.item(at)):
             if not has_goal[child]:
                 continue
-            condition = regions[child][j]
-            if condition.holds(given.x.item(j)):
+            region = regions[child]
+            if j not in values and region[tested].holds(given.x.item(tested)):
                 heapq.heappush(frontier, (cost(values), child, values))
-            elif (free is None or j in free) and (new := natural(j).nearest(condition)) is not None:
+            elif j in free and (new := nearest(j, given.conditions(region, j))) is not None:
                 changed = {**values, j: new}
                 heapq.heappush(frontier, (cost(changed), child, changed))

@@ -1,5 +1,6 @@
 """Path contributions: each step down a tree moves the score, and its feature gets the credit."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -7,16 +8,18 @@ import numpy as np
 from treeviz.core.arrays import Floats, Ints
 from treeviz.core.combination import Combination
 from treeviz.core.nodes import NONE, NodeTable
+from treeviz.core.stack import Stack
 
 
 class Paths:
     """One row's way through every tree of a table. Scores have an entry per score column."""
 
     def __init__(
-        self, nodes: NodeTable, combination: Combination, leaves: Ints, n_features: int
+        self, nodes: NodeTable, combination: Combination, leaves: Ints, original: Ints
     ) -> None:
         self.nodes, self.combination, self.leaves = nodes, combination, leaves
-        self.n_features = n_features
+        self.original = original
+        """For each feature, the one that gets the credit for its splits."""
 
     @cached_property
     def terms(self) -> Floats:
@@ -34,17 +37,17 @@ class Paths:
         """(features, scores): what the splits on each feature add to the baseline."""
         member, child = self._steps
         parent = self.nodes.parent[child]
-        contributions = np.zeros((self.n_features, self.combination.n_scores))
+        contributions = np.zeros((len(self.original), self.combination.n_scores))
         if len(child):
             moves = self._terms(child, member) - self._terms(parent, member)
-            np.add.at(contributions, self.nodes.feature[parent], moves)
+            np.add.at(contributions, self.original[self.nodes.feature[parent]], moves)
         return contributions
 
     def tested(self, members: Ints) -> Ints:
         """For each feature, the number of splits on it that the row meets in some trees."""
         member, child = self._steps
         parent = self.nodes.parent[child[np.isin(member, members)]]
-        return np.bincount(self.nodes.feature[parent], minlength=self.n_features)
+        return np.bincount(self.original[self.nodes.feature[parent]], minlength=len(self.original))
 
     def ids(self) -> list[list[int]]:
         """For each tree, the ids of the nodes from its root to the row's leaf."""
@@ -66,4 +69,14 @@ class Paths:
         return members, positions
 
     def _terms(self, at: Ints, members: Ints) -> Floats:
-        return self.combination.terms(self.nodes.value[at], members)
+        combination, value = self._summands
+        return combination.terms(value[at], members)
+
+    @cached_property
+    def _summands(self) -> tuple[Combination, Floats]:
+        """A split casts no vote of its own: it stands for the mean of its leaves' votes."""
+        if self.combination.kind != "vote" or not isinstance(self.nodes, Stack):
+            return self.combination, self.nodes.value
+        votes = self.combination.entries(self.nodes.value)[:, None]
+        means = replace(self.nodes, value=votes).with_inner_means().value
+        return replace(self.combination, kind="sum"), means

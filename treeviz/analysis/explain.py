@@ -74,7 +74,8 @@ class Explanation:
         account = self.account
         if not account.is_additive:
             return None
-        return _series(account.contributions, "contribution", account.model.schema.names, "feature")
+        own, names = np.unique(account.given.original), np.array(account.model.schema.names, object)
+        return _series(account.contributions[own], "contribution", names[own], "feature")
 
     @property
     def votes(self) -> "pd.Series | None":
@@ -114,19 +115,21 @@ class Explanation:
         """
         import pandas as pd
 
-        account, features = self.account, self.account.ranked.tolist()
+        account, paths = self.account, self.account.paths
+        in_any_tree = np.flatnonzero(paths.tested(np.arange(len(paths.leaves))))
+        features = [*account.ranked.tolist(), *np.setdiff1d(in_any_tree, account.ranked).tolist()]
         columns: dict[str, Any] = {
             "feature": [account.model.schema.names[j] for j in features],
             "value": pd.Series(map(account.given.value, features), dtype=object),
         }
         if isinstance(account.model, Tree):
-            words = account.labels.words
-            columns["condition"] = [words.text(words.regions[words.path[-1]][j]) for j in features]
+            texts = (map(account.labels.words.text, account.conditions(j)) for j in features)
+            columns["condition"] = list(map(" and ".join, texts))
         if account.is_additive:
             columns["contribution"] = account.contributions[features]
         if account.is_additive and account.combination.n_scores > 1:
             names = account.combination.names(account.target)
-            each = zip(names, account.paths.contributions[features].T, strict=True)
+            each = zip(names, paths.contributions[features].T, strict=True)
             columns |= {f"contribution[{name}]": column for name, column in each}
         return pd.DataFrame(columns)
 

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from treeviz.core import intake, numbers
+from treeviz.core import columns, intake, numbers
+from treeviz.core.arrays import Ints
+from treeviz.core.conditions import Condition
 from treeviz.core.schema import Feature, Schema
 from treeviz.core.tables import Table, is_sparse, one_row
 
@@ -20,6 +22,28 @@ class GivenRow:
         self.x = self.data.dense(np.arange(len(schema)))[0]
         self.table = Table(one_row(row))
         self.table.data = self.table.data.copy()
+
+    @cached_property
+    def original(self) -> Ints:
+        """For each feature, the first of its column. A pipeline may read one column in two ways."""
+        first: dict[str | int, int] = {}
+        features = enumerate(self.schema.features)
+        return np.array([first.setdefault(each.column or j, j) for j, each in features], np.intp)
+
+    def conditions(self, region: Mapping[int, Condition], feature: int) -> list[Condition]:
+        """Those of a node's conditions that are about a feature's column."""
+        original = self.original
+        return [each for j, each in region.items() if original.item(j) == original.item(feature)]
+
+    def recoded(self, value: float, source: int, feature: int) -> float:
+        """A value of `source`, as another feature of the same column reads it."""
+        if source == feature:
+            return value
+        import pandas as pd
+
+        described = self.schema[feature]
+        code = columns.encode(pd.Series([decode(self.schema[source], value)]), described).item()
+        return math.nan if code in described.missing_values else code
 
     def value(self, feature: int) -> Any:
         """A feature's value as a Python object. A label that the model never saw is kept."""

@@ -27,23 +27,23 @@ class NaturalValues:
         tested = (tree.nodes.feature == feature) & np.isfinite(tree.nodes.bound)
         self.thresholds = tree.nodes.threshold[tested]
 
-    def nearest(self, condition: Condition) -> float | None:
-        """The nearest value that meets a condition, NaN if only a missing one does, or None."""
-        found = (
-            self._category(condition) if isinstance(condition, Subset) else self._number(condition)
-        )
-        return math.nan if found is None and condition.missing else found
+    def options(self, condition: Condition) -> list[float]:
+        """Values that meet a condition: the nearest number, or labels from the commonest down.
+
+        A missing value is offered only if no other will do.
+        """
+        if isinstance(condition, Subset):
+            codes = np.flatnonzero(condition.members[:-1] & self.feature.is_label)
+            found = (1.0 * codes[np.argsort(-self._counts[codes], kind="stable")]).tolist()
+        else:
+            found = [] if (number := self._number(condition)) is None else [number]
+        return found or [math.nan] * condition.missing
 
     def distance(self, value: float) -> float:
         """How far a value is, in spreads. A step between things that have no distance counts 1."""
         if self.feature.kind in ("category", "bool") or math.isnan(value - self.current):
             return 1.0
         return abs(value - self.current) / self._spread
-
-    def _category(self, subset: Subset) -> float | None:
-        """The most common of the labels that would do."""
-        codes = np.flatnonzero(subset.members[:-1])
-        return float(codes[self._counts[codes].argmax()]) if len(codes) else None
 
     def _number(self, interval: Interval) -> float | None:
         if self.feature.kind == "bool":

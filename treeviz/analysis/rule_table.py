@@ -9,7 +9,7 @@ from treeviz.analysis import totals
 from treeviz.analysis.holdout import Holdout
 from treeviz.core import intake
 from treeviz.core.arrays import Array, Bools, Ints
-from treeviz.core.labels import Labels
+from treeviz.core.labels import Labels, labels_for
 from treeviz.core.routing import route
 from treeviz.core.tree import Tree
 from treeviz.core.wording import Wording
@@ -18,9 +18,11 @@ from treeviz.core.wording import Wording
 class RuleTable:
     """What every selection and order of a tree's rules shares. Wording waits until it is read."""
 
-    def __init__(self, tree: Tree, output: int, valid: Any, digits: int | None) -> None:
-        self.tree, self.output = tree, output
-        self.holdout = None if valid is None else Holdout(tree, valid, output=output)
+    def __init__(
+        self, tree: Tree, output: int | str | None, valid: Any, digits: int | None
+    ) -> None:
+        self.tree, self.output = tree, labels_for(tree).output(output)
+        self.holdout = None if valid is None else Holdout(tree, valid, output=self.output)
         others = self.holdout.datasets if self.holdout else ()
         self.labels = Labels(Wording(tree, others=others, digits=digits))
 

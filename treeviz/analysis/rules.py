@@ -41,6 +41,10 @@ class Rules(Sequence[Rule]):
         return len(self._leaves)
 
     def __getitem__(self, which: Any) -> Any:
+        if isinstance(which, str):
+            raise TypeError(
+                f"Rules are picked by position. For a column, use to_frame()[{which!r}]."
+            )
         picked = self._leaves[which]
         return Rules(self._table, picked) if picked.ndim else Rule(self._table, int(picked))
 
@@ -224,5 +228,5 @@ def rules(
     names = {"feature_names": feature_names, "class_names": class_names}
     chosen = as_tree(model, X, y, tree=tree, sample_weight=sample_weight, **names)
     under = chosen.nodes.subtree(chosen.nodes.find(node))
-    table = RuleTable(chosen, chosen.target.index(output), valid, digits)
+    table = RuleTable(chosen, output, valid, digits)
     return Rules(table, under[chosen.nodes.is_leaf[under]])

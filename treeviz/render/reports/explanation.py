@@ -6,23 +6,25 @@ import numpy as np
 
 from treeviz.analysis.account import Account
 from treeviz.analysis.changes import Change
-from treeviz.core.arrays import Ints
+from treeviz.core.arrays import Array
 from treeviz.core.numbers import count, number, percent
 from treeviz.core.tree import Tree
 from treeviz.render.reports import sentences
-from treeviz.render.reports.report import Bar, Cell, Column, Report, Table
+from treeviz.render.reports.report import Bar, Cell, Column, Report, Sentence, Table
 from treeviz.render.theme import Theme
 
 _MOST_STEPS = 12
 _MOST_CLASSES = 6
-_CHECKPOINTS = (0.1, 0.25, 0.5, 1.0)
+_CHECKPOINTS = (0.1, 0.5, 1.0)
 
 
 def explanation_report(account: Account, change: Change | None) -> Report:
-    blocks: list[str | Table] = [sentences.reason(account)]
+    blocks: list[str | Sentence | Table] = [sentences.reason(account)]
     if account.is_additive and len(account.ranked):
         blocks.append(list(_waterfall(account)))
-    blocks += filter(None, [_votes(account), _running_score(account), change and repr(change)])
+    blocks += filter(
+        None, [_votes(account), _running_score(account), repr(change) if change else ""]
+    )
     title = account.model.target.title
     return Report(title, sentences.facts(account), blocks, sentences.notes(account))
 
@@ -58,32 +60,34 @@ def _waterfall(account: Account) -> Iterator[Column]:
 
 
 def _votes(account: Account) -> str:
-    if account.member_scores is None or account.votes is None or account.link.name == "isolation":
+    if account.votes is None or account.link.name == "isolation":
         return ""
     trees = count(len(account.members), "tree")
     if account.class_names:
-        return f"Votes of {trees}: {_tally(account, account.link.choose(account.member_scores))}."
+        return f"Votes of {trees}: {_tally(account, account.votes)}."
     low, first, third, high = np.quantile(account.votes, [0, 0.25, 0.75, 1], method="nearest")
     ends = [number(value, high - low) for value in (low, high, first, third)]
     return "The {} predict from {} to {}, half of them from {} to {}.".format(trees, *ends)
 
 
-def _tally(account: Account, choices: Ints) -> str:
+def _tally(account: Account, labels: Array) -> str:
+    choices = list(map(account.target.outputs[account.output].index, labels.tolist()))
     votes = np.bincount(choices)
     weights = np.bincount(choices, account.combination.weights[account.members])
     order = np.argsort(-weights, kind="stable")[: np.count_nonzero(votes)]
-    parts = [f"{account.class_names[c]} {votes[c]:,}" for c in order]
+    parts = [f"{votes[c]:,} for {account.class_names[c]}" for c in order]
     if account.combination.kind == "vote":
         shares = map(percent, weights[order] / weights.sum())
         parts = [f"{p} ({share} of the weight)" for p, share in zip(parts, shares, strict=True)]
     if len(order) > _MOST_CLASSES:
-        parts[_MOST_CLASSES - 1 :] = [f"others {votes[order[_MOST_CLASSES - 1 :]].sum():,}"]
+        parts[_MOST_CLASSES - 1 :] = [f"{votes[order[_MOST_CLASSES - 1 :]].sum():,} for others"]
     return ", ".join(parts)
 
 
-def _running_score(account: Account) -> str:
-    if account.combination.kind != "sum":
-        return ""
+def _running_score(account: Account) -> Sentence | None:
+    if account.combination.kind not in ("sum", "vote") or len(account.members) < 2:
+        return None
     sizes = sorted({1, *(max(1, round(share * len(account.members))) for share in _CHECKPOINTS)})
-    parts = [f"{sentences.amount(account, account.running[n - 1])} after {n:,}" for n in sizes]
-    return f"Running score: {', '.join(parts)} of {count(sizes[-1], 'tree')}."
+    levels = [sentences.amount(account, account.running[n - 1]) for n in sizes]
+    parts = [f"{level} after {count(n, 'tree')}" for level, n in zip(levels, sizes, strict=True)]
+    return Sentence(f"Running score: {', '.join(parts)}.", account.running)

@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 from html import escape
 from importlib.resources import files
 
+import numpy as np
+
+from treeviz.core.arrays import Floats
 from treeviz.render.console import Text, one_line, to_ascii
 from treeviz.render.ruler import printable
 
@@ -51,16 +54,24 @@ Table = Sequence[Column]
 
 
 @dataclass(frozen=True)
+class Sentence:
+    """A sentence that HTML follows with a small curve of `values`."""
+
+    text: str
+    values: Floats
+
+
+@dataclass(frozen=True)
 class Report:
     title: str
     facts: Sequence[str]
-    blocks: Sequence[str | Table]
+    blocks: Sequence[str | Sentence | Table]
     """Sentences and tables, from top to bottom."""
     notes: Sequence[str] = field(default_factory=list)
 
     def text(self, *, ascii: bool = False) -> str:
         lines = [" · ".join(filter(None, [self.title, *self.facts]))]
-        for block in self.blocks:
+        for block in self._plain_blocks:
             lines += [block] if isinstance(block, str) else ["", *_aligned(block, ascii), ""]
         text = "\n".join(map(one_line, [*lines, *self.notes])).replace("\n\n\n", "\n\n").rstrip()
         return Text(to_ascii(text) if ascii else text)
@@ -68,7 +79,7 @@ class Report:
     def markdown(self) -> str:
         title = self.title and f"**{_markdown(self.title)}**"
         parts = [" · ".join(filter(None, [title, *map(_markdown, self.facts)]))]
-        for block in [*self.blocks, *self.notes]:
+        for block in [*self._plain_blocks, *self.notes]:
             parts.append(_markdown(block) if isinstance(block, str) else "\n".join(_piped(block)))
         return Text("\n\n".join(parts))
 
@@ -76,11 +87,15 @@ class Report:
         style = (files(__package__) / "report.css").read_text(encoding="utf-8")
         facts = _html(" · ".join(filter(None, self.facts)))
         parts = [f'<p class="heading"><b>{_html(self.title)}</b><span>{facts}</span></p>']
-        parts += [f"<p>{_html(b)}</p>" if isinstance(b, str) else _table(b) for b in self.blocks]
+        parts += map(_block, self.blocks)
         parts += [f'<p class="note">{_html(note)}</p>' for note in self.notes]
         # Without the last two classes, a notebook would typeset names such as $x$ as maths.
         classes = "treeviz-report tex2jax_ignore mathjax_ignore"
         return f'<div class="{classes}"><style>{style}</style>{"".join(parts)}</div>'
+
+    @property
+    def _plain_blocks(self) -> list[str | Table]:
+        return [block.text if isinstance(block, Sentence) else block for block in self.blocks]
 
 
 def _aligned(table: Table, ascii: bool) -> Iterator[str]:
@@ -109,9 +124,25 @@ def _markdown(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", printable(text))
 
 
+def _block(block: str | Sentence | Table) -> str:
+    if isinstance(block, Sentence):
+        return f"<p>{_html(block.text)}</p>{_curve(block.values)}"
+    return f"<p>{_html(block)}</p>" if isinstance(block, str) else _table(block)
+
+
+def _curve(values: Floats) -> str:
+    width, height = 360, 48
+    at = np.linspace(0, len(values) - 1, min(len(values), width)).round().astype(int)
+    x = at * width / max(len(values) - 1, 1)
+    y = (values.max() - values[at]) * height / (np.ptp(values) or 1.0)
+    points = " ".join(map("{:.1f},{:.1f}".format, x, y))
+    marks = f'<polyline points="{points}"/><circle cx="{x[-1]:.1f}" cy="{y[-1]:.1f}" r="3"/>'
+    return f'<svg viewBox="-4 -4 {width + 8} {height + 8}" aria-hidden="true">{marks}</svg>'
+
+
 def _table(table: Table) -> str:
     kinds = [' class="number"' if column.is_number else "" for column in table]
-    header = "".join(f"<th{k}>{_html(c.name)}</th>" for k, c in zip(kinds, table, strict=True))
+    header = "".join(f"<th{k}>{_heading(c.name)}</th>" for k, c in zip(kinds, table, strict=True))
     body = "".join(
         f"<tr>{''.join(f'<td{k}>{_cell(c)}</td>' for k, c in zip(kinds, row, strict=True))}</tr>"
         for row in zip(*(column.cells for column in table), strict=True)
@@ -120,11 +151,18 @@ def _table(table: Table) -> str:
     return f'<div class="scroll"><table>{content}</table></div>'
 
 
+def _heading(name: str) -> str:
+    """A heading may break between its words, but not at the hyphen of "hold-out"."""
+    return " ".join(f"<span>{word}</span>" for word in _html(name).split(" "))
+
+
 def _cell(cell: Cell | str) -> str:
     if isinstance(cell, str):
         return _html(cell)
-    clauses = (f'<span class="clause">{_html(clause)}</span>' for clause in cell.clauses)
-    content = ' <span class="muted">and</span> '.join(clauses) or _html(cell.text)
+    joints = ["", *['<span class="muted">and</span> '] * len(cell.clauses)]
+    pairs = zip(joints, map(_html, cell.clauses), strict=False)
+    content = " ".join(f'<span class="clause">{joint}{clause}</span>' for joint, clause in pairs)
+    content = f'<div class="rule">{content}</div>' if content else _html(cell.text)
     if cell.swatch:
         swatch = f'<span class="swatch" style="background:{cell.swatch}"></span>'
         content = f'<span class="keyed">{swatch}<span>{content}</span></span>'

@@ -1,5 +1,6 @@
 """Rules as "if ... then ..." and as a table."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from treeviz.analysis.holdout import Holdout
 from treeviz.analysis.rule_table import RuleTable
 from treeviz.core.arrays import Ints
 from treeviz.core.numbers import count, number, percent
+from treeviz.core.tree import Tree
 from treeviz.render.diagram.coloring import Coloring
 from treeviz.render.reports.report import Bar, Cell, Column, Report
 from treeviz.render.theme import Theme
@@ -27,11 +29,12 @@ def rules_text(
 def rule_lines(table: RuleTable, at: int) -> list[str]:
     """The conditions in one line, and what follows from them in another."""
     labels, columns, holdout = table.labels, table.columns, table.holdout
+    quality = () if _share_is_precision(table.tree) else _quality(table)
     facts = [
         ", ".join(labels.prediction(at)),
         ", ".join(labels.size(at)),
         f"coverage {percent(columns['coverage'].item(at))}",
-        *(f"{name} {spell(at)}" for name, spell in _quality(table, said_already=True)),
+        *(f"{name} {spell(at)}" for name, spell in quality),
         labels.given(at),
         *([holdout.phrase(at), *holdout.flags(at)] if holdout else []),
     ]
@@ -66,7 +69,10 @@ def _main_columns(table: RuleTable, shown: list[int]) -> Iterator[Column]:
     yield Column("node", [Cell(str(columns["node"][at]), style="muted") for at in shown], True)
     yield Column("rule", [Cell(words.rule_text(at), words.clauses(at)) for at in shown])
     colors = Coloring(table.tree, theme, table.output).of_node
-    phrases = {at: ", ".join(labels.prediction(at)) for at in shown}
+    is_bare = _share_is_precision(table.tree)
+    phrases = {
+        at: labels.value(at) if is_bare else ", ".join(labels.prediction(at)) for at in shown
+    }
     yield Column("prediction", [Cell(phrases[at], swatch=colors(at)) for at in shown])
     if labels.nodes.n_rows is not None:
         yield Column("rows", [f"{columns['n_rows'][at]:,}" for at in shown], True)
@@ -98,14 +104,16 @@ def _holdout_columns(holdout: Holdout | None, shown: list[int]) -> Iterator[Colu
     yield Column("flags", [Cell(f, style="muted" if f == "small" else "warning") for f in flags])
 
 
-def _quality(
-    table: RuleTable, said_already: bool = False
-) -> Iterator[tuple[str, Callable[[int], str]]]:
-    """Precision or spread, where known, and how to spell it for a node."""
-    columns, tree = table.columns, table.tree
-    if "spread" in columns and not np.isnan(columns["spread"][0]):
-        yield "spread", lambda at: number(columns["spread"][at], columns["spread"][0])
-    # Without weights or clipping, precision is the probability that the prediction states.
-    is_news = not said_already or tree.is_weighted or tree.training.clipped
-    if "precision" in columns and not np.isnan(columns["precision"][0]) and is_news:
-        yield "precision", lambda at: percent(columns["precision"][at])
+def _quality(table: RuleTable) -> Iterator[tuple[str, Callable[[int], str]]]:
+    """Precision or spread, where it is known, and how to spell it for a node."""
+    columns = table.columns
+    if "spread" in columns and not math.isnan(columns["spread"].item(0)):
+        yield "spread", lambda at: number(columns["spread"].item(at), columns["spread"].item(0))
+    if "precision" in columns and not math.isnan(columns["precision"].item(0)):
+        yield "precision", lambda at: percent(columns["precision"].item(at))
+
+
+def _share_is_precision(tree: Tree) -> bool:
+    """Whether the probability in a prediction is its precision, which then is said only once."""
+    is_plain = not (tree.is_weighted or tree.training.clipped or tree.target.scale)
+    return is_plain and tree.target.is_classification and len(tree.target.outputs) == 1

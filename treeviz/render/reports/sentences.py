@@ -1,12 +1,13 @@
 """An account of a prediction in words, shared by its table and its waterfall."""
 
+import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from treeviz.analysis.account import Account
 from treeviz.core.arrays import Ints
-from treeviz.core.ensemble import Ensemble
 from treeviz.core.numbers import count, number, percent
 from treeviz.core.tree import Tree
 
@@ -32,7 +33,7 @@ def steps(account: Account, features: Ints) -> list[Step]:
     schema, level, found = account.model.schema, account.baseline, []
     for j in features.tolist():
         size = account.contributions.item(j)
-        found.append(Step(schema[j].name, account.given.spell(j), _test(account, j), level, size))
+        found.append(Step(schema[j].name, account.spell(j), _test(account, j), level, size))
         level += size
     if len(others := np.setdiff1d(account.ranked, features)):
         size = account.contributions[others].sum().item()
@@ -42,18 +43,22 @@ def steps(account: Account, features: Ints) -> list[Step]:
 
 def largest(account: Account, most: int | None) -> Ints:
     """The features to name if there is room for `most` steps."""
-    fits = most is None or len(account.ranked) <= most
-    return account.ranked if fits else account.ranked[: most - 1]
+    if most is None or len(account.ranked) <= most:
+        return account.ranked
+    return account.ranked[: most - 1]
 
 
 def amount(account: Account, value: float, signed: bool = False) -> str:
-    """A level or a move of the score, as fine as the largest move calls for."""
-    moves = np.abs(account.contributions).max() if account.is_additive else 0.0
+    """A level or a move of the score. All have the same decimals, so that they line up."""
+    reach = max(np.abs(account.contributions).max(), abs(account.score - account.baseline))
     # What cancels out leaves rounding errors behind, which are no contribution.
-    text = number(0 if abs(value) < 1e-9 * moves else value, moves)
-    if text.startswith("-"):
-        return f"−{text[1:]}"
-    return f"+{text}" if signed and text != "0" else text
+    if abs(value) <= 1e-9 * reach:
+        return "0"
+    if 1e-4 <= reach < 1e15:
+        size = f"{abs(value):.{max(0, 2 - math.floor(math.log10(reach)))}f}"
+    else:
+        size = number(abs(value), reach)
+    return f"−{size}" if value < 0 else f"+{size}" if signed else size
 
 
 def outcome(account: Account) -> str:
@@ -65,13 +70,13 @@ def outcome(account: Account) -> str:
     predicted = np.atleast_1d(account.prediction)
     for k, (name, link) in enumerate(zip(model.target.names, model.combination.links, strict=True)):
         if model.target.is_classification:
-            chosen = link.choose(account.own_scores).item()
+            chosen = model.target.outputs[k].index(predicted[k])
             phrase = model.target.outputs[k].class_names[chosen]
             if link.name not in ("isolation", "step"):
-                phrase += f" ({percent(link.probabilities(account.own_scores)[0, chosen])})"
+                shares = model.probabilities(account.own_scores)
+                phrase += f" ({percent((shares[k] if len(predicted) > 1 else shares)[0][chosen])})"
         else:
-            is_score = predicted[k] == account.own_scores[0, account.column]
-            phrase = amount(account, predicted[k]) if is_score else number(predicted[k])
+            phrase = number(predicted[k], _spread(account, k))
         phrases.append(f"{name}: {phrase}" if len(predicted) > 1 else phrase)
     return ", ".join(phrases)
 
@@ -83,19 +88,18 @@ def reason(account: Account) -> str:
     if not account.is_additive:
         trees = count(len(account.members), "tree")
         return f"This row gets {outcome(account)}, the weighted median of {trees}."
-    causes = [
-        f"{step.name} is {step.value} ({amount(account, step.size, signed=True)})"
-        for step in steps(account, account.ranked[:_NAMED_CAUSES])
-        if step.value
-    ]
-    if not causes:
-        return f"No tree has a split, so every row gets {outcome(account)}."
-    joined = ", ".join(causes[:-1]) + " and " * (len(causes) > 1) + causes[-1]
+    if not len(account.ranked):
+        return f"The trees have no splits, so this row gets {outcome(account)}."
+    named = account.ranked[:_NAMED_CAUSES]
+    *others, last = (
+        f"{step.name} = {step.value} ({amount(account, step.size, signed=True)})"
+        for step in steps(account, named)[: len(named)]
+    )
     levels = f"from {amount(account, account.baseline)} to {amount(account, account.score)}"
-    mostly = "above all " * (len(account.ranked) > _NAMED_CAUSES)
+    causes = f"{', '.join(others)} and {last}" if others else last
     return (
-        f"This row gets {outcome(account)}. "
-        f"The {account.measure} goes {levels}, {mostly}because {joined}."
+        f"This row gets {outcome(account)}. The {account.measure} goes {levels}, "
+        f"moved {'most ' * (len(account.ranked) > len(named))}by {causes}."
     )
 
 
@@ -111,22 +115,32 @@ def notes(account: Account) -> list[str]:
     """Sentences that keep a reader from being misled."""
     if isinstance(account.model, Tree):
         return account.labels.notes()
-    return [*account.model.notes, *_limits(account, account.model)]
+    return [*account.model.notes, *_limits(account)]
 
 
-def _limits(account: Account, model: Ensemble) -> list[str]:
+def _limits(account: Account) -> Iterator[str]:
     if not account.is_additive:
-        return ["A median is no sum, so it cannot be shared out among the features."]
-    if account.head_start is None:
-        return []
-    return [
-        f"The baseline includes what the initial estimator of this {model.name} gives this very "
-        "row. The contributions are those of the trees alone."
-    ]
+        yield "A median is no sum, so it cannot be shared out among the features."
+    if account.link.normalise:
+        yield (
+            "The score is that of one class's own model, against the rest. The prediction's "
+            "probability is that after the classes are scaled to add up to 100%."
+        )
+    if account.head_start is not None:
+        yield (
+            "The baseline includes what the model's initial estimator gives this very row. "
+            "The contributions are those of the trees alone."
+        )
+
+
+def _spread(account: Account, output: int) -> float:
+    """How far apart an output's predictions can be, so that they print with enough digits."""
+    link = account.combination.links[output]
+    moves = account.paths.contributions[:, link.columns]
+    return np.abs(moves).max() if link.name == "identity" else math.inf
 
 
 def _test(account: Account, feature: int) -> str:
     if not isinstance(account.model, Tree):
         return ""
-    words = account.labels.words
-    return words.test(words.regions[words.path[-1]][feature])
+    return " and ".join(map(account.labels.words.test, account.conditions(feature)))

@@ -1,0 +1,143 @@
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import ensemble as sk
+from sklearn.datasets import load_diabetes, load_iris
+from sklearn.metrics import r2_score, root_mean_squared_error
+from sklearn.multioutput import MultiOutputRegressor
+
+import treeviz as tv
+
+X, y = load_iris(return_X_y=True, as_frame=True)
+PATIENTS, PROGRESS = load_diabetes(return_X_y=True)
+
+
+@pytest.fixture(scope="module")
+def forest():
+    return sk.RandomForestClassifier(12, max_depth=3, random_state=0).fit(X, y)
+
+
+@pytest.fixture(scope="module")
+def splits(forest):
+    """Every split, from sklearn's own arrays."""
+    found = [
+        (k, X.columns[feature], threshold, depth - 1)
+        for k, member in enumerate(forest)
+        for feature, threshold, depth in zip(
+            member.tree_.feature,
+            member.tree_.threshold,
+            member.tree_.compute_node_depths(),
+            strict=True,
+        )
+        if feature >= 0
+    ]
+    return pd.DataFrame(found, columns=["tree", "feature", "threshold", "depth"])
+
+
+def test_the_table_of_trees(forest, splits):
+    summary = tv.summarize(forest, X, y)
+    trees, own = summary.trees, [member.predict(X.to_numpy()) for member in forest]
+    assert trees["n_leaves"].tolist() == [member.get_n_leaves() for member in forest]
+    assert trees["depth"].tolist() == [member.get_depth() for member in forest]
+    assert trees["n_features"].tolist() == splits.groupby("tree")["feature"].nunique().tolist()
+    assert trees["root"].tolist() == [tree.to_frame()["condition"][0] for tree in tv.read(forest)]
+    np.testing.assert_allclose(trees["accuracy"], [(each == y).mean() for each in own])
+    agreement = [(each == forest.predict(X)).mean() for each in own]
+    np.testing.assert_allclose(trees["similarity"], agreement)
+    assert (summary.representative.predict(X) == forest.predict(X)).mean() == max(agreement)
+
+
+def test_features_by_depth(forest, splits):
+    summary = tv.summarize(forest)
+    counted = summary.depths.stack()
+    assert counted[counted > 0].to_dict() == Counter(
+        zip(splits["feature"], splits["depth"], strict=True)
+    )
+    features = summary.features.set_index("feature")
+    assert features["importance"].is_monotonic_decreasing
+    np.testing.assert_allclose(features["importance"][X.columns], forest.feature_importances_)
+    for name, own in splits.groupby("feature"):
+        first = own.groupby("tree")["depth"].min()
+        expected = [len(first), len(own), first.mean(), (first == 0).sum()]
+        assert (
+            features.loc[name, ["n_trees", "n_splits", "first_depth", "n_roots"]].tolist()
+            == expected
+        )
+
+
+@pytest.mark.parametrize("max_depth", [None, 1, 0])
+def test_thresholds(forest, splits, max_depth):
+    name = "petal width (cm)"
+    own = splits[
+        (splits["feature"] == name) & (splits["depth"] < (9 if max_depth is None else max_depth))
+    ]
+    found = tv.summarize(forest).thresholds(name, max_depth=max_depth)
+    expected = own.groupby(own["threshold"].round(5))["depth"].agg(["size", "min"])
+    found = found.groupby(found["threshold"].round(5)).agg({"n_splits": "sum", "min_depth": "min"})
+    np.testing.assert_array_equal(found, expected)
+
+
+def test_a_set_and_its_complement_are_one_cut():
+    table = pd.DataFrame({"city": pd.Categorical([*"abc"] * 40)})
+    model = sk.HistGradientBoostingRegressor(max_iter=6, learning_rate=1.5, max_depth=1)
+    found = tv.summarize(model.fit(table, table["city"] == "b")).thresholds("city")
+    assert found[["condition", "n_trees"]].to_numpy().tolist() == [["city is b", 6]]
+
+
+def test_regression_trees_are_compared_by_their_predictions():
+    model = sk.RandomForestRegressor(5, max_depth=3, random_state=0).fit(PATIENTS, PROGRESS)
+    trees, own = tv.summarize(model, PATIENTS, PROGRESS).trees, [t.predict(PATIENTS) for t in model]
+    whole = model.predict(PATIENTS)
+    np.testing.assert_allclose(trees["similarity"], [r2_score(whole, each) for each in own])
+    np.testing.assert_allclose(
+        trees["rmse"], [root_mean_squared_error(PROGRESS, each) for each in own]
+    )
+
+
+def test_stages_are_compared_by_what_they_add():
+    model = sk.GradientBoostingClassifier(n_estimators=3, random_state=0).fit(X, y)
+    trees, margin = tv.summarize(model, X, y).trees, model.decision_function(X)
+    expected = [
+        np.corrcoef(stage.predict(X.to_numpy()), margin[:, c])[0, 1]
+        for stages in model.estimators_
+        for c, stage in enumerate(stages)
+    ]
+    np.testing.assert_allclose(trees["similarity"], expected)
+    assert trees["for"].tolist() == [*"012"] * 3
+    assert "accuracy" not in trees
+
+
+def test_without_data_trees_are_compared_by_their_features(forest):
+    use = np.array(
+        [
+            np.bincount(t.feature[t.feature >= 0], t.weighted_n_node_samples[t.feature >= 0], 4)
+            for t in (member.tree_ for member in forest)
+        ]
+    )
+    cosine = use @ use.sum(0) / np.linalg.norm(use, axis=1) / np.linalg.norm(use.sum(0))
+    np.testing.assert_allclose(tv.summarize(forest).trees["similarity"], cosine)
+
+
+def test_the_representative_serves_the_output_asked_for():
+    model = MultiOutputRegressor(sk.RandomForestRegressor(2, max_depth=2)).fit(X, X.iloc[:, :2])
+    for rows in (None, X):
+        summary = tv.summarize(model, rows, output=1)
+        assert summary.trees["similarity"].isna().tolist() == [True, True, False, False]
+        assert summary.ranking[0] in (2, 3)
+
+
+def test_trees_without_splits():
+    summary = tv.summarize(sk.RandomForestRegressor(2).fit(X, np.ones(len(X))), X)
+    assert (len(summary.features), len(summary.depths), summary.representative.n_leaves) == (
+        0,
+        0,
+        1,
+    )
+    assert "0 of 4 features" in str(summary)
+
+
+def test_a_single_tree_is_refused():
+    with pytest.raises(ValueError, match="single tree"):
+        tv.summarize(tv.grow(X, y))
