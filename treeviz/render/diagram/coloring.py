@@ -25,7 +25,8 @@ class Coloring:
         self.value = tree.nodes.value[:, output]
         self.has_classes = tree.target.is_classification
         self.classes = theme.colors(tree.target.outputs[output]) if self.has_classes else []
-        self.is_signed = tree.target.task == "score" and self.value.min() < 0 < self.value.max()
+        is_score = tree.target.task == "score"
+        self.is_signed = is_score and bool(self.value.min() < 0 < self.value.max())
         """Whether the values are scores, of which some raise the sum and some lower it."""
 
     @cached_property

@@ -129,7 +129,8 @@ def _items(items: Iterable[Item], paints: Mapping[str, str]) -> str:
 
 def _text(item: Text, paint: str) -> str:
     _, x, y, text, anchor = item
-    return f'<text {paint} x="{round(x)}" y="{round(y)}"{_ANCHORS[anchor]}>{escape(text, False)}</text>'
+    content = escape(text, False)
+    return f'<text {paint} x="{round(x)}" y="{round(y)}"{_ANCHORS[anchor]}>{content}</text>'
 
 
 def _box(item: Box, paint: str) -> str:
