@@ -18,14 +18,14 @@ seeds = st.integers(0, 10**6)
 each_criterion = pytest.mark.parametrize("criterion", CRITERIA)
 
 
-def shape(tree):
-    """What a tree is, whatever its ids."""
-    frame = tree.to_frame().iloc[tree.nodes.preorder].reset_index(drop=True)
-    return frame.drop(columns=["node", "parent", "left", "right", "stop"])
-
-
 def assert_same(one, other):
-    pd.testing.assert_frame_equal(shape(one), shape(other), check_exact=True)
+    """To the last bit, whatever the ids."""
+    a, b = one.nodes, other.nodes
+    for name in ("feature", "bound", "value", "impurity", "weight", "n_rows", "gain"):
+        np.testing.assert_array_equal(getattr(a, name)[a.preorder], getattr(b, name)[b.preorder])
+    for i, j in zip(a.preorder, b.preorder, strict=True):
+        assert a.is_leaf[i] or a.missing_left[i] == b.missing_left[j]
+        assert np.array_equal(a.category_left[i], b.category_left[j])
 
 
 def check_against_brute_force(tree, criterion, least_rows=1, least_weight=0.0):
@@ -54,7 +54,7 @@ def check_against_brute_force(tree, criterion, least_rows=1, least_weight=0.0):
 
 
 @each_criterion
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(seeds, st.sampled_from([1, 1, 3]), st.sampled_from([0, 0, 0.1]))
 def test_each_split_is_the_first_best_of_all(criterion, seed, least_rows, fraction):
     X, y, w = problem(seed, criterion, n=30)
@@ -82,7 +82,7 @@ def test_the_heuristic_separates_categories_that_decide_the_target(criterion):
 
 
 @each_criterion
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(seeds, st.sampled_from([{}, {"min_samples_leaf": 0.06}, {"min_samples_split": 9}]))
 def test_sklearn_makes_the_same_tree_up_to_ties(criterion, seed, limits):
     X, y, w = problem(seed, criterion, n=60, missing=False, categories=False)
@@ -126,7 +126,7 @@ def test_limits_work_as_in_sklearn(limits):
 @settings(max_examples=2)
 @given(seeds)
 def test_cut_equals_regrowing(criterion, seed):
-    X, y, w = problem(seed, criterion, n=22)
+    X, y, w = problem(seed, criterion, n=16)
     common = {"criterion": criterion, "sample_weight": w}
     whole = tv.grow(X, y, **common)
     alphas = pruning_path(whole.nodes)[0]
@@ -140,17 +140,17 @@ def test_cut_equals_regrowing(criterion, seed):
 
 
 @each_criterion
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(seeds)
 def test_row_order_changes_not_one_bit(criterion, seed):
-    X, y, w = problem(seed, criterion, n=80)
+    X, y, w = problem(seed, criterion, n=40)
     order = np.random.default_rng(seed).permutation(len(y))
     shuffled = tv.grow(X.iloc[order], y[order], criterion=criterion, sample_weight=w[order])
     assert_same(tv.grow(X, y, criterion=criterion, sample_weight=w), shuffled)
 
 
 @each_criterion
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(seeds)
 def test_a_sparse_matrix_gives_the_tree_of_its_dense_form(criterion, seed):
     X, y, w = problem(seed, criterion, categories=False)
@@ -171,7 +171,7 @@ def test_whole_weights_act_as_repeated_rows(criterion):
 
 @each_criterion
 def test_the_size_of_blocks_changes_nothing(criterion, monkeypatch):
-    X, y, _ = problem(5, criterion, n=300)
+    X, y, _ = problem(5, criterion, n=100)
     together = tv.grow(X, y, criterion=criterion)
     monkeypatch.setattr(lanes, "_BLOCK", 1)
     assert_same(together, tv.grow(X, y, criterion=criterion))

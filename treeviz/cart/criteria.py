@@ -238,7 +238,7 @@ def bits(p: Floats) -> Floats:
 
 
 def deviance(excess: Floats, expected: Floats) -> Floats:
-    """y ln(y / expected) − (y − expected), from `excess` = y − expected so as to keep its digits."""
+    """y ln(y / expected) − (y − expected), from `excess` = y − expected, which keeps digits."""
     return (expected + excess) * np.log1p(np.maximum(excess / expected, 1e-16 - 1)) - excess
 
 

@@ -24,8 +24,8 @@ class _Cart(MultiOutputMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow the tree. Like any fitted model it keeps no data: pass that to what needs it."""
         X = _checked(X)
-        validate_data(self, X, y, skip_check_array=True)
         tree = grow(X, y, task=self._task, sample_weight=sample_weight, **self.get_params())
+        validate_data(self, X, y, skip_check_array=True)
         self.tree_, self.n_outputs_ = replace(tree, data=None), len(tree.target.outputs)
         return self
 
@@ -161,7 +161,7 @@ def _keep(self: _Cart, **parameters: Any) -> None:
 
 
 def _checked(X: Any) -> Any:
-    """A table keeps its columns' types. Anything else has to have two dimensions, as sklearn's do."""
+    """A table keeps its columns' types. Anything else needs two dimensions, as in sklearn."""
     if hasattr(X, "columns"):
         return X
     mixed = np.array(X, object) if isinstance(X, list | tuple) else X

@@ -79,7 +79,7 @@ class Record:
         _append(self._splits, **columns)
 
     def table(self) -> NodeTable:
-        """The finished table: within the budget of leaves, pruned, and numbered as sklearn would."""
+        """The finished table: within the budget of leaves, pruned, and numbered as in sklearn."""
         nodes, settings = self._joined(), self.settings
         if settings.max_leaf_nodes:
             nodes = _closed(nodes, open_splits(nodes, None, settings.max_leaf_nodes, 0), STOPS[-1])

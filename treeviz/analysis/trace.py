@@ -1,0 +1,250 @@
+"""A tree's growth, one node at a time, as a textbook would run it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from treeviz.analysis.splits import Splits
+from treeviz.analysis.verdict import several
+from treeviz.core.arrays import Bools, Floats, Ints
+from treeviz.core.cutting import ranks
+from treeviz.core.labels import labels_for
+from treeviz.core.numbers import count, number
+from treeviz.core.schema import Names
+from treeviz.core.stops import stop_reason
+from treeviz.core.tree import Tree
+from treeviz.readers import as_tree
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ORDERS = ("depth-first", "best-first")
+_SHOWN_STEPS = 20
+_SHOWN_WAITING = 8
+
+
+def trace(
+    model: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    order: str | None = None,
+    tree: int | None = None,
+    sample_weight: Any = None,
+    feature_names: Names | None = None,
+    class_names: Names | None = None,
+) -> "Trace":
+    """The steps by which a tree grows: one for each node.
+
+    Gains are weighted by the node's share of the root, as in `Tree.to_frame`.
+
+    Parameters
+    ----------
+    model
+        A grown tree, or a fitted model. With data, the steps name the features that were skipped.
+    order : {"depth-first", "best-first"}, optional
+        Whether the next node comes off a stack, or is the one of the frontier whose split gains
+        most. By default best-first if the tree has `max_leaf_nodes`.
+
+    Examples
+    --------
+    >>> import treeviz as tv
+    >>> tv.trace(tv.grow({"age": [4, 9, 30], "legs": [2, 2, 2]}, ["child", "child", "adult"]))
+    Depth-first growth in 3 steps
+    1. Take node 0: 3 rows, gini 0.444.
+       Skip legs: constant here.
+       Split at age ≤ 19.5, which gains 0.444.
+       Stack: 1, 2
+    2. Take node 1: 2 rows, gini 0.
+       Leaf: child (100%). All of its 2 rows are of one class.
+       Stack: 2
+    3. Take node 2: 1 row, gini 0.
+       Leaf: adult (100%). It has only one row.
+       Stack: empty
+    """
+    if order not in (None, *ORDERS):
+        raise ValueError(f'Unknown order {order!r}. Use "depth-first" or "best-first".')
+    shown = as_tree(
+        model,
+        X,
+        y,
+        tree=tree,
+        sample_weight=sample_weight,
+        feature_names=feature_names,
+        class_names=class_names,
+    )
+    return Trace(shown, order or ORDERS[bool(shown.training.parameters.get("max_leaf_nodes"))])
+
+
+class Trace(Sequence["Step"]):
+    """A sequence of steps, each worked out when it is asked for. It prints the first twenty."""
+
+    def __init__(self, tree: Tree, order: str) -> None:
+        self.tree, self.order, self.labels = tree, order, labels_for(tree)
+        self.is_best_first = order == "best-first"
+        if self.is_best_first and np.isnan(tree.nodes.gain).any():
+            raise ValueError('This model keeps no gains to rank by. Use order="depth-first".')
+
+    def __len__(self) -> int:
+        return len(self.tree.nodes)
+
+    def __getitem__(self, i: Any) -> Any:
+        chosen = range(len(self))[i]
+        return [Step(self, k) for k in chosen] if isinstance(chosen, range) else Step(self, chosen)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each step. `gain` is weighted by the node's share of the root."""
+        frame = self.tree.to_frame().iloc[self.taken].reset_index(drop=True)
+        frame = frame[["node", "depth", "n_rows", "impurity", "condition", "gain"]]
+        frame.insert(0, "step", np.arange(1, len(self) + 1))
+        return frame.assign(
+            skipped=[step.skipped for step in self],
+            queued=[step.queued for step in self],
+            reason=[step.reason or None for step in self],
+        )
+
+    def __repr__(self) -> str:
+        facts = [
+            f"{self.order.capitalize()} growth in {count(len(self), 'step')}",
+            self.tree.origin,
+        ]
+        lines = [
+            ", ".join(filter(None, facts)),
+            *self.labels.notes(),
+            *map(repr, self[:_SHOWN_STEPS]),
+        ]
+        if len(self) > _SHOWN_STEPS:
+            lines.append(
+                f"And {len(self) - _SHOWN_STEPS:,} more: index or loop, or use to_frame()."
+            )
+        return "\n".join(lines)
+
+    @cached_property
+    def is_queued(self) -> Bools:
+        """By position. The frontier takes only the nodes that have a split to offer."""
+        nodes = self.tree.nodes
+        if not self.is_best_first:
+            return np.ones(len(nodes), bool)
+        return ~nodes.is_leaf | (nodes.stop is not None and nodes.stop == "max_leaf_nodes")
+
+    @cached_property
+    def taken(self) -> Ints:
+        """The position that each step takes."""
+        nodes = self.tree.nodes
+        if not self.is_best_first:
+            return nodes.preorder
+        # A leaf is settled right after its parent, unless it waits for a turn that never comes.
+        rank = ranks(nodes)
+        turn = np.where(self.is_queued, rank, rank[nodes.parent] + 0.5)
+        offer = np.where(self.is_queued & nodes.is_leaf, self.offers, 0)
+        return np.lexsort((nodes.visit, -offer, turn))
+
+    @cached_property
+    def step_of(self) -> Ints:
+        return self.taken.argsort()
+
+    @cached_property
+    def offers(self) -> Floats:
+        """By position, the weighted gain of the split that a node has, or would have had."""
+        nodes = self.tree.nodes
+        return nodes.gain if nodes.stated_gain is None else nodes.stated_gain
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Step:
+    """What happens to one node."""
+
+    trace: Trace
+    index: int
+
+    @property
+    def at(self) -> int:
+        return self.trace.taken.item(self.index)
+
+    @property
+    def node(self) -> int:
+        """The id of the node that is taken."""
+        return self.trace.tree.nodes.id.item(self.at)
+
+    @property
+    def condition(self) -> str | None:
+        """The split that won, as the test that sends a row left. None at a leaf."""
+        words, left = self.trace.labels.words, self.trace.tree.nodes.left.item(self.at)
+        return None if left < 0 else words.text(words.branch(left))
+
+    @property
+    def reason(self) -> str:
+        """Why a leaf of a grown tree was not split."""
+        return stop_reason(self.trace.tree, self.at)
+
+    @property
+    def skipped(self) -> list[str]:
+        """The features that a split passed over for being constant. Known only with data."""
+        tree = self.trace.tree
+        if tree.data is None or tree.nodes.is_leaf[self.at] or not tree.has_training_rows:
+            return []
+        is_constant = _is_constant(tree.data.x[tree.rows(self.at)])
+        return [tree.schema[j].name for j in np.flatnonzero(is_constant)]
+
+    @property
+    def queued(self) -> list[int]:
+        """The ids of the children that join the stack or the frontier."""
+        nodes = self.trace.tree.nodes
+        children = [] if nodes.is_leaf[self.at] else [nodes.left[self.at], nodes.right[self.at]]
+        return [nodes.id.item(child) for child in children if self.trace.is_queued[child]]
+
+    @property
+    def waiting(self) -> list[int]:
+        """The ids on the stack or the frontier after this step, the one to be taken next first."""
+        return self.trace.tree.nodes.id[self._waiting].tolist()
+
+    @property
+    def splits(self) -> Splits:
+        """Every candidate at the node, with the runners-up and the ties."""
+        return Splits(self.trace.tree, self.at)
+
+    def __repr__(self) -> str:
+        labels, prefix = self.trace.labels, f"{self.index + 1}. "
+        facts = ", ".join(filter(None, [*labels.size(self.at), labels.impurity(self.at)]))
+        verb = "Take" if self.trace.is_queued[self.at] else "Settle"
+        lines = [f"{prefix}{verb} node {self.node}: {facts}."]
+        if skipped := self.skipped:
+            lines.append(f"Skip {several(skipped)}: constant here.")
+        lines.append(self._outcome())
+        if self.trace.is_queued[self.at]:
+            lines.append(self._queue())
+        return ("\n" + " " * len(prefix)).join(lines)
+
+    @property
+    def _waiting(self) -> Ints:
+        trace, later = self.trace, self.trace.taken[self.index + 1 :]
+        has_come = trace.step_of[trace.tree.nodes.parent[later]] <= self.index
+        return later[has_come & trace.is_queued[later]]
+
+    def _outcome(self) -> str:
+        trace, nodes = self.trace, self.trace.tree.nodes
+        if self.condition is None:
+            return f"Leaf: {', '.join(trace.labels.prediction(self.at))}. {self.reason}".rstrip()
+        if np.isnan(gain := nodes.gain[self.at]):
+            return f"Split at {self.condition}."
+        return f"Split at {self.condition}, which gains {number(gain)}."
+
+    def _queue(self) -> str:
+        trace, waiting = self.trace, self._waiting
+        entries = [
+            f"{trace.tree.nodes.id[at]}"
+            + f" (gain {number(trace.offers[at])})" * trace.is_best_first
+            for at in waiting[:_SHOWN_WAITING]
+        ]
+        entries += [f"{len(waiting) - _SHOWN_WAITING:,} more"] * (len(waiting) > _SHOWN_WAITING)
+        return f"{'Frontier' if trace.is_best_first else 'Stack'}: {', '.join(entries) or 'empty'}"
+
+
+def _is_constant(x: Any) -> Bools:
+    """Whether each column holds one value throughout, or none at all."""
+    is_dense = isinstance(x, np.ndarray)
+    spread = np.ptp(x, axis=0) if is_dense else (x.max(axis=0) - x.min(axis=0)).toarray().ravel()
+    return (spread == 0) | ((x != x).sum(axis=0) == x.shape[0])
