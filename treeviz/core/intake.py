@@ -71,8 +71,9 @@ def _table(X: Any) -> Table:
 
 def _encode(schema: Schema, table: Table, copy: bool) -> Dataset:
     order = match(schema, table)
-    if table.is_numeric and all(f.kind in ("number", "bool") for f in schema.features):
-        return _encode_numbers(schema, table.data, copy)
+    plain = all(f.kind in ("number", "bool") for f in schema.features)
+    if plain and (numbers := table.numbers(order)) is not None:
+        return _encode_numbers(schema, numbers, copy)
     x = np.empty((table.n_rows, len(schema)), order="F")
     for j, feature in enumerate(schema.features):
         x[:, j] = columns.encode(table.column(order[j]), feature)
@@ -92,9 +93,11 @@ def _encode_numbers(schema: Schema, x: Any, copy: bool) -> Dataset:
             absent = np.nan
         elif n_zero_missing:
             x = x.toarray()
-    for j, missing_values in marks.items():
-        values = x.data[x.indptr[j] : x.indptr[j + 1]] if is_sparse(x) else x[:, j]
-        values[np.isin(values, missing_values)] = np.nan
+    values = x.data if is_sparse(x) else x
+    for marked in set(marks.values()):
+        applies = np.array([f.missing_values == marked for f in schema.features])
+        applies = np.repeat(applies, np.diff(x.indptr)) if is_sparse(x) else applies
+        values[applies & np.isin(values, marked)] = np.nan
     return Dataset(x, absent=absent)
 
 

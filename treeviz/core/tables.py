@@ -23,6 +23,14 @@ class Table:
         self.is_numeric = not named and self.data.dtype.kind in "fiub"
         """Whether `data` is an array or sparse matrix of numbers, which needs no pandas."""
 
+    def numbers(self, order: list[int]) -> Any:
+        """Some columns as one array or sparse matrix, if they hold plain numbers; else None."""
+        if self.names is None:
+            return self.data if self.is_numeric else None
+        frame = self.data if order == list(range(self.n_columns)) else self.data.iloc[:, order]
+        plain = all(isinstance(each, np.dtype) and each.kind in "fiub" for each in frame.dtypes)
+        return frame.to_numpy(np.float64) if plain else None
+
     def column(self, j: int) -> "pd.Series":
         import pandas as pd
 
