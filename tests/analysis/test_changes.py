@@ -92,6 +92,12 @@ def test_an_interval_too_narrow_for_round_numbers():
     assert model.predict(tv.smallest_change(tv.read(model, [1, 5]), [1]).row) == 1
 
 
+def test_a_long_value_is_rounded_but_not_to_the_new_one():
+    tree = tv.grow({"x": [1, 2, 4, 5]}, LOW_HIGH)
+    assert "instead of ≈1.333," in repr(tv.smallest_change(tree, {"x": 4 / 3}))
+    assert "were 3 instead of ≈3.00001," in repr(tv.smallest_change(tree, {"x": 3.0000123456789}))
+
+
 def test_times():
     hours = pd.to_datetime(["2024-03-01 08:00", "2024-03-01 09:00", "2024-03-01 12:00"])
     for at in (hours, hours.tz_localize("Asia/Seoul")):

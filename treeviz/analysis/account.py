@@ -81,7 +81,7 @@ class Account:
             return name if self.target.title or len(self.target.outputs) > 1 else "prediction"
         if self.class_at is not None:
             word = "for" if self.combination.kind == "vote" else "of"
-            scale += f" {word} {self.class_names[self.class_at]}"
+            scale += f" {word} {self.class_phrase(self.class_at)}"
         return f"{scale} ({name})" if len(self.target.outputs) > 1 else scale
 
     @cached_property
@@ -126,6 +126,9 @@ class Account:
         value = self.paths.nodes.value[self.paths.leaves[self.members]]
         votes = self.model.decide(solo_scores(self.combination, value, self.members))
         return votes.reshape(len(self.members), -1)[:, self.output]
+
+    def class_phrase(self, position: int) -> str:
+        return self.target.outputs[self.output].phrase(position)
 
     def spell(self, feature: int) -> str:
         """The row's value of a feature, as a single tree's own sentence has it."""

@@ -82,7 +82,7 @@ class Change:
             return f"The row already gets {outcome}."
         clauses = (
             f"{words.tree.schema[j].name} were {words.tree.schema[j].spell(value)} "
-            f"instead of {self._before.spell(j)}"
+            f"instead of {self._before.spell(j, apart_from=value)}"
             for j, value in self._values.items()
         )
         whose = f" ({words.tree.origin})" if words.tree.origin else ""
@@ -165,7 +165,7 @@ def smallest_change(
 def _free(given: GivenRow, features: Any) -> Container[int]:
     if features is None:
         return range(len(given.schema))
-    named = [features] if np.isscalar(features) else features
+    named = [features] if isinstance(features, str | int) else features
     return {given.original.item(given.schema.index(feature)) for feature in named}
 
 

@@ -51,11 +51,14 @@ class GivenRow:
             return self.table.column(self._columns[feature]).tolist()[0]
         return decode(self.schema[feature], self.x.item(feature))
 
-    def spell(self, feature: int) -> str:
-        """A feature's value in words."""
+    def spell(self, feature: int, apart_from: float = math.nan) -> str:
+        """A feature's value in words. A long number is rounded, but not as far as `apart_from`."""
         if self._is_unseen(feature):
             return f"{numbers.label(self.value(feature))} (unseen)"
-        return self.schema[feature].spell(self.x.item(feature))
+        value = self.x.item(feature)
+        low = apart_from if apart_from < value else -math.inf
+        high = apart_from if apart_from > value else math.inf
+        return self.schema[feature].spell_briefly(value, low, high)
 
     def changed(self, values: Mapping[int, float]) -> Any:
         """The row with other values for some features, as a one-row frame or array."""

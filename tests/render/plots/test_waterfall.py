@@ -35,7 +35,7 @@ def test_bars_lead_from_the_baseline_to_the_models_margin(model, max_bars):
     first = frame["feature"][0]
     assert names(ax)[:2] == ["baseline", f"{first} = {X[first][40]:g}"]
     assert (names(ax)[-2] == f"{len(frame) - 2} other features") == bool(max_bars)
-    assert ax.get_xlabel() == "log-odds of 1"
+    assert ax.get_xlabel() == "log-odds of class 1"
     assert len({(bar.get_facecolor(), bar.get_width() > 0) for bar in ax.patches}) <= 2
 
 

@@ -114,7 +114,10 @@ def test_a_forest_shows_its_votes_and_lumps_small_moves():
     model = sk.RandomForestClassifier(15, random_state=0).fit(CELLS, DIAGNOSIS)
     why = tv.explain(model, CELLS.iloc[40])
     votes = why.votes.value_counts()
-    assert f"Votes of 15 trees: {', '.join(f'{n} for {c}' for c, n in votes.items())}." in repr(why)
+    assert (
+        f"Votes of 15 trees: {', '.join(f'{n} for class {c}' for c, n in votes.items())}."
+        in repr(why)
+    )
     rest = why.to_frame()["contribution"][11:]
     name, _, size = Page(why.to_html()).rows[-2]
     assert (name, amount(size)) == (

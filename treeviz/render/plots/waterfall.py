@@ -19,7 +19,7 @@ from treeviz.render.theme import ThemeLike
 _ROW, _BAR = 26.0, 0.58
 """A row's height in points, and the share of it that a bar fills."""
 _GAP = 5.0
-_NAME_ROOM = 210.0
+_NAME_ROOM, _VALUE_ROOM = 130.0, 190.0
 
 
 def plot_waterfall(
@@ -132,6 +132,10 @@ def _name(panel: Panel, step: Step) -> str:
     """`age = 31 (> 27.5)`. Each part is shortened apart, so that a long name leaves the value."""
     if not step.value:
         return step.name
-    name = panel.shorten(step.name, _NAME_ROOM * 0.6)
-    test = f" ({step.condition})" if step.condition not in ("", f"is {step.value}") else ""
-    return f"{name} = {panel.shorten(step.value + test, _NAME_ROOM * 0.7)}"
+    tested = f"{step.equals} ({step.condition})"
+    # Half a condition would mislead, so one that is too long is left out.
+    says_more = (
+        step.condition not in ("", f"is {step.value}") and panel.width(tested) <= _VALUE_ROOM
+    )
+    value = tested if says_more else panel.shorten(step.equals, _VALUE_ROOM)
+    return f"{panel.shorten(step.name, _NAME_ROOM)} {value}"

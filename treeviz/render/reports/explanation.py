@@ -75,7 +75,7 @@ def _tally(account: Account, labels: Array) -> str:
     votes = np.bincount(choices)
     weights = np.bincount(choices, account.combination.weights[account.members])
     order = np.argsort(-weights, kind="stable")[: np.count_nonzero(votes)]
-    parts = [f"{votes[c]:,} for {account.class_names[c]}" for c in order]
+    parts = [f"{votes[c]:,} for {account.class_phrase(c)}" for c in order.tolist()]
     if account.combination.kind == "vote":
         shares = map(percent, weights[order] / weights.sum())
         parts = [f"{p} ({share} of the weight)" for p, share in zip(parts, shares, strict=True)]

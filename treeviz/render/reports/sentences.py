@@ -27,6 +27,11 @@ class Step(NamedTuple):
     def end(self) -> float:
         return self.start + self.size
 
+    @property
+    def equals(self) -> str:
+        """What follows the feature's name: `= 31`, `≈ 0.9471`."""
+        return f"≈ {self.value[1:]}" if self.value.startswith("≈") else f"= {self.value}"
+
 
 def steps(account: Account, features: Ints) -> list[Step]:
     """From the baseline to the score: a step for each of `features`, and one for the others."""
@@ -71,7 +76,7 @@ def outcome(account: Account) -> str:
     for k, (name, link) in enumerate(zip(model.target.names, model.combination.links, strict=True)):
         if model.target.is_classification:
             chosen = model.target.outputs[k].index(predicted[k])
-            phrase = model.target.outputs[k].class_names[chosen]
+            phrase = model.target.outputs[k].phrase(chosen)
             if link.name not in ("isolation", "step"):
                 shares = model.probabilities(account.own_scores)
                 phrase += f" ({percent((shares[k] if len(predicted) > 1 else shares)[0][chosen])})"
@@ -92,7 +97,7 @@ def reason(account: Account) -> str:
         return f"The trees have no splits, so this row gets {outcome(account)}."
     named = account.ranked[:_NAMED_CAUSES]
     *others, last = (
-        f"{step.name} = {step.value} ({amount(account, step.size, signed=True)})"
+        f"{step.name} {step.equals} ({amount(account, step.size, signed=True)})"
         for step in steps(account, named)[: len(named)]
     )
     levels = f"from {amount(account, account.baseline)} to {amount(account, account.score)}"
