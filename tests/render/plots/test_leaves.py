@@ -72,6 +72,22 @@ def test_a_subtree_and_a_row(penguins):
     assert leaf_ids(ax)[round(marked)] == tree.apply(penguins[0][:1])[0]
 
 
+def test_clipped_values_are_not_drawn_as_counts():
+    X, y = load_breast_cancer(return_X_y=True)
+    model = DecisionTreeClassifier(max_depth=3, monotonic_cst=[-1] * 30, random_state=0).fit(X, y)
+    ax = tv.plot_leaves(model)
+    np.testing.assert_array_equal(
+        figures.rectangles(ax)[0][:, 1], model.tree_.n_node_samples[leaf_ids(ax)]
+    )
+    assert "clipped" in figures.words(ax)
+
+
+def test_an_output_is_picked_by_name():
+    tree = tv.grow([1, 2], {"near": [0.5, 1.5], "far": [70.5, 90.5]})
+    ax = tv.plot_leaves(tree, kind="target", output="far")
+    assert ax.lines[0].get_xdata().tolist() == [70.5, 90.5] and ax.get_xlabel() == "far"
+
+
 def test_an_unknown_kind_is_refused(penguins):
     with pytest.raises(ValueError, match="'size', 'purity', 'target'"):
         tv.plot_leaves(tv.grow(*penguins), kind="sizes")

@@ -74,7 +74,7 @@ def _name_regions(
     cell = [np.searchsorted(e, (g[1:] + g[:-1]) / 2) - 1 for e, g in zip(edges, grid, strict=True)]
     is_taken = np.histogram2d(points[0], points[1], bins=grid)[0] > 0
     raster = np.where(is_taken, -1, predicted[np.ix_(*cell)])
-    for c in np.unique(raster[raster >= 0]):
+    for c in np.unique(raster[raster >= 0]).astype(int).tolist():
         name = panel.shorten(outcome.class_names[c], 90, BODY, bold=True)
         window = int(panel.width(name, BODY, bold=True) / _PIXEL) + 2, 4
         if window[0] > shape[0] or window[1] > shape[1]:
