@@ -12,6 +12,23 @@ import traitlets
 from ipywidgets.widgets.widget import _instances
 
 STATIC = Path(__file__).parent / "static"
+BUNDLE = (STATIC / "explorer.js").read_text("utf-8")
+
+
+class Checked(traitlets.TraitType):
+    """A trait whose validator sees every value. That of `traitlets.Any` is not shown None."""
+
+    default_value = None
+
+
+class Uncompared(Checked):
+    """A trait for tables, whose `==` gives no yes or no. Any other object is a change."""
+
+    def set(self, obj: Any, value: Any) -> None:
+        old, new = self.get(obj), self._validate(obj, value)
+        obj._trait_values[self.name] = new
+        if new is not old:
+            obj._notify_trait(self.name, old, new)
 
 
 class Releasing(ipywidgets.DOMWidget):
@@ -42,7 +59,8 @@ class Releasing(ipywidgets.DOMWidget):
 class PageWidget(Releasing, anywidget.AnyWidget):
     """A widget whose page asks questions, which its `_answer_*` methods answer."""
 
-    _esm = STATIC / "explorer.js"
+    # Given a path, anywidget would watch the file, and keep every widget alive to tell it.
+    _esm = BUNDLE
 
     def __init__(self, **traits: Any) -> None:
         super().__init__(**traits)

@@ -10,7 +10,7 @@ from treeviz.analysis.holdout import Holdout
 from treeviz.analysis.scores import Scores
 from treeviz.analysis.splits import Splits
 from treeviz.analysis.valid import separate
-from treeviz.cart.forcing import split_at
+from treeviz.cart.forcing import turns
 from treeviz.cart.grow import grow
 from treeviz.core import intake
 from treeviz.core.conditions import Subset
@@ -71,8 +71,9 @@ class ForcingExplorer(Explorer):
     def cost(self, free: Tree) -> str:
         """Each forced split beside the best one, and the tree beside one with none forced."""
         whole, sentences = self._whole, []
-        for way in whole.training.parameters.get("forced", ()):
-            splits = Splits(whole, split_at(whole.nodes, way))
+        nodes, forced = whole.nodes, whole.training.parameters.get("forced", ())
+        at_depth = np.flatnonzero(np.isin(nodes.depth, [len(way) for way in forced])).tolist()
+        for splits in (Splits(whole, at) for at in at_depth if turns(nodes, at) in forced):
             if splits.own and splits.best:
                 own, best = (
                     f"{s.text()} gains {number(s.gain)}" for s in (splits.own, splits.best)

@@ -16,7 +16,7 @@ from treeviz.render.diagram import Diagram
 from treeviz.render.diagram.cards import Cards
 from treeviz.render.diagram.compose import compose
 from treeviz.widgets import curves, faces, offline, rows
-from treeviz.widgets.base import with_picture
+from treeviz.widgets.base import Checked, Uncompared, with_picture
 from treeviz.widgets.contents import Outline, pack
 from treeviz.widgets.faces import Json
 from treeviz.widgets.sources import Source, sources_of
@@ -56,8 +56,8 @@ class Explorer(TreeState):
     [20.0, 30.0]
     """
 
-    tree_index = traitlets.Any(0)
-    row = traitlets.Any()
+    tree_index = Checked(0)
+    row = Uncompared()
     row_index = traitlets.Any()
     row_source = traitlets.Unicode("data")
     _contents = traitlets.Unicode().tag(sync=True)
@@ -196,7 +196,9 @@ class Explorer(TreeState):
         source, index = self.row_source, self.row_index
         title = "This row" if index is None else self._source(source).title(index)
         where = {"key": self._key, "source": source, "index": index, "title": title}
-        self._row = where | rows.describe(self._model, self._cards_for(self._whole), self.row)
+        self._row = where | rows.describe(
+            self._model, self._cards_for(self._whole), self.row, self._X
+        )
 
     @traitlets.validate("row_index")
     def _check_index(self, proposal: Any) -> int | None:
@@ -215,9 +217,6 @@ class Explorer(TreeState):
         elif change.new is not None:
             self._picked = self._source(self.row_source).take([change.new])
             self.row = self._picked
-            if not self._row or self._row["index"] != change.new:
-                # A row that equals the last one is no change to traitlets.
-                self._show_row()
         elif self.row is self._picked:
             self.row = None
 
@@ -248,4 +247,4 @@ class Explorer(TreeState):
         self._answer_pick(source, self._source(source).next_mistake(model, current, step))
 
     def _answer_edit(self, source: str, feature: int, text: str) -> None:
-        self.row = rows.edit(self._whole.schema, self.row, feature, text)
+        self.row = rows.edit(rows.editable(self._whole.schema, self.row, self._X), feature, text)

@@ -8,7 +8,7 @@ from treeviz.core.numbers import count
 from treeviz.core.tree import Tree
 from treeviz.render.diagram.cards import Cards
 from treeviz.widgets import curves, faces
-from treeviz.widgets.base import STATIC
+from treeviz.widgets.base import BUNDLE, STATIC
 from treeviz.widgets.contents import Outline, pack
 from treeviz.widgets.faces import Json
 
@@ -58,7 +58,7 @@ def page(outline: Outline, contents: Json, traits: Json, in_view: list[int]) -> 
     return _PAGE.format(
         title=escape(cards.labels.title() or "Decision tree"),
         traits=escape(json.dumps(traits | {"_contents": pack(contents | saved)})),
-        bundle=(STATIC / "explorer.js").read_text("utf-8"),
+        bundle=BUNDLE,
         licences=escape((STATIC / "LICENSES.txt").read_text("utf-8")),
     ).encode()
 

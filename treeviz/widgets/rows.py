@@ -1,5 +1,6 @@
 """The one row that the user chose to show: its path, its explanation, and editing it."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,10 @@ from treeviz.widgets.faces import Json
 
 MAX_FIELDS = 100
 """Of a wider row, the values that the path tests are offered first."""
-_MAX_TERMS = 8
+_MAX_TERMS, _MAX_LABELS = 8, 200
 
 
-def describe(model: Tree | Ensemble, cards: Cards, row: Any) -> Json:
+def describe(model: Tree | Ensemble, cards: Cards, row: Any, X: Any) -> Json:
     """Most of the contract's `Row`, from cards that were made for the row."""
     path, nodes = cards.words.path, cards.nodes
     # A missing value in the row changes the label of both branches.
@@ -31,39 +32,42 @@ def describe(model: Tree | Ensemble, cards: Cards, row: Any) -> Json:
         "path": path,
         "reasons": [cards.labels.reason(at) for at in path],
         "cards": faces.describe(cards, beside),
-        "fields": _fields(_editable(model.schema, row), nodes.feature[path[:-1]].tolist()),
+        "fields": _fields(editable(model.schema, row, X), nodes.feature[path[:-1]].tolist()),
         "explanation": _explanation(Account(model, row, output, None, cards.words.digits)),
     }
 
 
-def edit(schema: Schema, row: Any, feature: int, text: str) -> Any:
+def edit(given: GivenRow, feature: int, text: str) -> Any:
     """The row with one value replaced by what the user typed. Nothing at all is missing."""
     import pandas as pd
 
-    given = _editable(schema, row)
     described = given.schema[feature]
     if options := _options(described):
+        if text and text not in options:
+            raise ValueError(f"The model knows no {text!r}. To try one, set row in Python.")
         value = float(options.index(text)) if text else np.nan
     else:
         value = columns.encode(pd.Series([text.strip() or None], dtype=object), described).item()
     return given.changed({feature: value})
 
 
-def _editable(schema: Schema, row: Any) -> GivenRow:
-    """The row by its features, or by its own columns if a pipeline makes the features."""
-    if schema.prepare:
-        table = Table(one_row(row))
-        plain = Schema.of_numbers(table.n_columns, table.names).features
-        described = (_column(table.column(j), feature) for j, feature in enumerate(plain))
-        schema = Schema(tuple(described))
-    return GivenRow(schema, row)
-
-
-def _column(values: Any, plain: Feature) -> Feature:
-    # One value is too few to tell whether text is a number in disguise.
-    if columns.kind_of(values) == "category":
-        values = values.astype("category")
-    return columns.describe(values, plain.name, plain.column)
+def editable(schema: Schema, row: Any, X: Any) -> GivenRow:
+    """The row by its features, or by its own columns if a pipeline makes the features of them."""
+    if not schema.prepare:
+        return GivenRow(schema, row)
+    table = Table(one_row(row))
+    others = table if X is None else Table(X)
+    features = []
+    for j, plain in enumerate(Schema.of_numbers(table.n_columns, table.names).features):
+        values = table.column(j)
+        if others.names and plain.name in others.names:
+            values = others.column(others.names.index(plain.name))
+        if columns.kind_of(values) == "category":
+            labels = tuple(columns.labels_of(values, plain.name)[:_MAX_LABELS])
+            features.append(replace(plain, kind="category", categories=labels))
+        else:
+            features.append(columns.describe(values, plain.name, plain.column))
+    return GivenRow(Schema(tuple(features)), row)
 
 
 def _fields(given: GivenRow, tested: list[int]) -> list[Json]:

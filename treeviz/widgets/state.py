@@ -8,7 +8,7 @@ import traitlets
 from treeviz.analysis.folding import MAX_NODES, View, fold
 from treeviz.core.cutting import check_number
 from treeviz.core.tree import Tree
-from treeviz.widgets.base import PageWidget
+from treeviz.widgets.base import Checked, PageWidget
 
 _LEAST = {"max_depth": 0, "max_leaf_nodes": 1, "max_nodes": 1, "height": 300}
 
@@ -16,19 +16,20 @@ _LEAST = {"max_depth": 0, "max_leaf_nodes": 1, "max_nodes": 1, "height": 300}
 class TreeState(PageWidget):
     """How one tree is cut, folded and selected. `Explorer` lists the traits."""
 
-    max_depth = traitlets.Any().tag(sync=True)
-    max_leaf_nodes = traitlets.Any().tag(sync=True)
-    ccp_alpha = traitlets.Any(0.0).tag(sync=True)
+    max_depth = Checked().tag(sync=True)
+    max_leaf_nodes = Checked().tag(sync=True)
+    ccp_alpha = Checked(0.0).tag(sync=True)
     max_nodes = traitlets.Any("auto").tag(sync=True)
     selected = traitlets.Any().tag(sync=True)
     focused = traitlets.Any().tag(sync=True)
-    folded = traitlets.Any(()).tag(sync=True)
-    unfolded = traitlets.Any(()).tag(sync=True)
-    height = traitlets.Any(680).tag(sync=True)
+    folded = Checked(()).tag(sync=True)
+    unfolded = Checked(()).tag(sync=True)
+    height = Checked(680).tag(sync=True)
 
     def __init__(self, whole: Tree, **traits: Any) -> None:
         self._whole, self._is_limited = whole, dict[str, bool]()
         super().__init__(**self._sizes() | traits)
+        self._is_limited = {name: traits.get(name) is not None for name in self._sizes()}
 
     @property
     def tree(self) -> Tree:
@@ -97,7 +98,7 @@ class TreeState(PageWidget):
 
     @traitlets.validate("folded", "unfolded")
     def _check_nodes(self, proposal: Any) -> list[int]:
-        return [self._id(node) for node in proposal.value]
+        return [self._id(node) for node in proposal.value or ()]
 
     def _id(self, node: int) -> int:
         return self._whole.nodes.id.item(self._whole.nodes.find(node))

@@ -64,6 +64,7 @@ export class Explorer implements Page {
       toolbar,
       this.body,
     );
+    this.element.addEventListener("keydown", commitOnEnter);
     navigate(stage, () => this.session);
   }
 
@@ -149,4 +150,11 @@ export class Explorer implements Page {
     this.model.on(event, callback);
     this.life.signal.addEventListener("abort", () => this.model.off(event, callback));
   }
+}
+
+/** JupyterLab keeps the Enter key from ending an edit, as it otherwise would. */
+function commitOnEnter(event: KeyboardEvent): void {
+  if (event.key !== "Enter" || !(event.target instanceof HTMLInputElement)) return;
+  event.preventDefault();
+  event.target.dispatchEvent(new Event("change"));
 }

@@ -21,8 +21,8 @@ export class Heading {
     });
     const more = heading.legend.length - legend.length;
     this.above = html(
-      "header",
-      {},
+      "div",
+      { class: "tve-header" },
       html(
         "div",
         { class: "tve-title" },
@@ -34,8 +34,8 @@ export class Heading {
     );
     const notes = [...heading.notes, ...(saved ? [saved.note] : [])].join(" ");
     this.below = html(
-      "footer",
-      {},
+      "div",
+      { class: "tve-footer" },
       this.reason,
       notes !== "" && html("p", { class: "tve-note" }, notes),
     );

@@ -44,8 +44,8 @@ export class Panels {
     );
     const tabs = html("div", { class: "tve-tabs", role: "tablist" }, ...this.tabs);
     this.side = html(
-      "aside",
-      {},
+      "div",
+      { class: "tve-panels" },
       html("section", { class: "tve-details" }, tabs, this.page),
       this.scores?.element ?? null,
     );

@@ -125,17 +125,21 @@ export class Session {
 
   /** Ask Python for something, with the wait or the failure shown as a message. */
   async request<T>(question: string, about: object): Promise<T | undefined> {
-    const { kernel, say } = this.page;
+    const { page } = this;
     let waited = false;
     try {
-      const answer = await kernel.ask<T>(question, { key: this.contents.key, ...about }, () => {
-        waited = true;
-        say(WAITING);
-      });
-      if (waited) say("");
+      const answer = await page.kernel.ask<T>(
+        question,
+        { key: this.contents.key, ...about },
+        () => {
+          waited = true;
+          page.say(WAITING);
+        },
+      );
+      if (waited) page.say("");
       return answer;
     } catch (error) {
-      say((error as Error).message);
+      page.say((error as Error).message);
     }
   }
 

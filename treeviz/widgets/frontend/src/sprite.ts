@@ -103,9 +103,7 @@ export class Sprite {
     this.node.replaceChildren(...pile, ...blank, frame("tve-ring", 4), body);
     if (this.foldedLeaves || (this.isSplit && !this.isChip)) this.node.append(this.handle());
     set(this.node, {
-      "aria-label": this.card
-        ? [this.card.rule.join(" and "), ...this.card.facts].join(", ")
-        : "Loading",
+      "aria-label": this.card ? [...this.card.rule, ...this.card.facts].join(", ") : "Loading",
       "aria-expanded": this.isSplit ? String(!this.foldedLeaves) : null,
     });
   }

@@ -1,0 +1,73 @@
+"""An explorer in a browser, used as a person would use it."""
+
+import base64
+import gzip
+import json
+import time
+
+from playwright.sync_api import expect
+
+expect.set_options(timeout=20_000)
+
+
+def unpack(packed):
+    return json.loads(gzip.decompress(base64.b64decode(packed)))
+
+
+def ids(tree):
+    return sorted(tree.to_frame()["node"])
+
+
+def eventually(look, expected):
+    """Wait until `look()` gives what is expected. Answers from a kernel take their time."""
+    deadline = time.monotonic() + 20
+    while (seen := look()) != expected and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert seen == expected, f"Saw {seen!r} in place of {expected!r}."
+
+
+class ExplorerPage:
+    def __init__(self, page, which=0):
+        self.page, self.root = page, page.locator(".tve").nth(which)
+        self.stage = self.root.get_by_role("tree")
+        expect(self.root.locator("[data-node]").first).to_be_visible(timeout=120_000)
+
+    def node(self, node):
+        return self.root.locator(f'[data-node="{node}"]')
+
+    def nodes(self, kind=""):
+        found = self.root.locator(f"[data-node]{kind}")
+        return sorted(found.evaluate_all("all => all.map(each => Number(each.dataset.node))"))
+
+    def shows(self, tree):
+        eventually(self.nodes, ids(tree))
+
+    def slider(self, name):
+        return self.root.get_by_role("slider", name=name, exact=True)
+
+    def slide(self, name, value):
+        self.slider(name).fill(str(value))
+
+    def value(self, name):
+        return json.loads(self.slider(name).get_attribute("aria-valuetext").replace(",", ""))
+
+    def press(self, name):
+        self.root.get_by_role("button", name=name).click()
+
+    def turn_to(self, tab):
+        self.root.get_by_role("tab", name=tab).click()
+
+    def enter(self, label, text):
+        field = self.root.get_by_label(label, exact=True)
+        field.clear()
+        field.press_sequentially(text)
+        field.press("Enter")
+
+    def says(self, text):
+        expect(self.root).to_contain_text(text, use_inner_text=True)
+
+    def zoom(self):
+        return self.stage.evaluate("svg => svg.firstChild.transform.baseVal.consolidate().matrix.a")
+
+    def background(self):
+        return self.root.evaluate("root => getComputedStyle(root).backgroundColor")
