@@ -8,9 +8,11 @@ from .analysis.node_stats import node_stats as node_stats
 from .analysis.rules import Rule as Rule
 from .analysis.rules import Rules as Rules
 from .analysis.rules import rules as rules
+from .analysis.splits import Splits as Splits
 from .analysis.splits import splits as splits
 from .analysis.summary import Summary as Summary
 from .analysis.summary import summarize as summarize
+from .analysis.trace import Trace as Trace
 from .analysis.trace import trace as trace
 from .cart.estimators import CartClassifier as CartClassifier
 from .cart.estimators import CartRegressor as CartRegressor
