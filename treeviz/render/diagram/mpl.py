@@ -32,6 +32,8 @@ _LEAST_SCALE = 1 / 700
 """Inches to a pixel at which the smallest text is one point."""
 _CODES = {"M": [Path.MOVETO], "L": [Path.LINETO], "C": [Path.CURVE4] * 3, "Z": []}
 _ALIGNMENTS: dict[str, Any] = {"start": "left", "middle": "center", "end": "right"}
+_SHARES = {"left": 0, "center": 0.5, "right": 1}
+"""How much of a line stands before its anchor."""
 
 
 def plot(scene: Scene, ax: Axes | None) -> Axes:
@@ -116,9 +118,20 @@ class _Label(matplotlib.text.Text):
     def draw(self, renderer: Any) -> None:
         points = self.data_size * _points_per_unit(self.axes)
         # FreeType draws nothing smaller than one point, and that would spill out of its card.
-        if points >= 1:
-            self.get_fontproperties().set_size(points)
-            super().draw(renderer)
+        if points < 1 or not self.get_visible():
+            return
+        font, text, gc = self.get_fontproperties(), self.get_text(), renderer.new_gc()
+        font.set_size(points)
+        # One level line needs none of the layout that takes Text.draw as long as the glyphs do.
+        x, y = self.get_transform().transform(self.get_position())
+        if share := _SHARES[self.get_horizontalalignment()]:
+            x -= share * renderer.get_text_width_height_descent(text, font, False)[0]
+        if renderer.flipy():
+            y = renderer.get_canvas_width_height()[1] - y
+        gc.set_foreground(self.get_color())
+        gc.set_clip_rectangle(self.get_clip_box())
+        renderer.draw_text(gc, x, y, text, font, 0)
+        gc.restore()
 
 
 class _Shapes(PathCollection):
