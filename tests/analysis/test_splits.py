@@ -167,3 +167,8 @@ def test_what_cannot_be_scored_is_refused(iris):
         tv.splits(tv.grow(*iris), node=99)
     with pytest.raises(ValueError, match="not fitted to y"):
         tv.splits(GradientBoostingRegressor(n_estimators=1).fit(*iris), *iris)
+
+
+def test_digits_shorten_conditions():
+    found = tv.splits(tv.grow([0.1234, 0.5], [0, 1]), digits=2)
+    assert found.best.text() == found.own.text() == "x0 ≤ ≈0.31"

@@ -175,3 +175,10 @@ def test_the_size_of_blocks_changes_nothing(criterion, monkeypatch):
     together = tv.grow(X, y, criterion=criterion)
     monkeypatch.setattr(lanes, "_BLOCK", 1)
     assert_same(together, tv.grow(X, y, criterion=criterion))
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "squared_error"])
+def test_long_runs_of_equal_values_are_scored_alike(criterion):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(0, 4, (400, 3)), rng.integers(0, 3, 400)
+    check_against_brute_force(tv.grow(X, y, criterion=criterion, max_depth=3), criterion)

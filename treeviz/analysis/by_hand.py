@@ -81,7 +81,9 @@ def _impurity(
     steps = []
     for k, output in enumerate(judge.outputs):
         y, inverse = np.unique(output.y[slots], return_inverse=True)
-        formula = _FORMULAS[criterion](y, np.bincount(inverse, weights), total, output.value[at, 0])
+        formula = _FORMULAS[criterion](
+            y, np.bincount(inverse, weights) * 1.0, total, output.value[at, 0]
+        )
         label = name if len(outputs) == 1 else f"{name}, output {k + 1}"
         steps.append(Step(label, formula, output.impurity.item(at)))
     if len(steps) > 1:

@@ -173,13 +173,11 @@ class FeatureSplits:
 
     def columns(self) -> dict[str, Any]:
         """The columns of `Splits.to_frame`."""
-        place = np.arange(len(self))
+        tests = [self[i].test() for i in range(len(self))] if self.is_category else None
         columns = {
             "feature": np.full(len(self), self.name, object),
             "threshold": self.threshold,
-            "categories": np.array([self[i].test() for i in place], object)
-            if self.is_category
-            else None,
+            "categories": tests,
             "missing_goes": np.array(["right", "left"], object)[self.missing_left * 1],
             "impurity": self.impurity,
             "gain": self.gain,
@@ -191,7 +189,9 @@ class FeatureSplits:
         return columns | {"allowed": self.allowed, "on_boundary": self.on_boundary}
 
     def _sized(self, n_rows: tuple[int, int]) -> list[int]:
-        return np.flatnonzero(np.isin(self.n_rows[LEFT], n_rows)).tolist()
+        return np.flatnonzero(
+            (self.n_rows[LEFT] == n_rows[LEFT]) | (self.n_rows[LEFT] == n_rows[RIGHT])
+        ).tolist()
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -35,6 +35,7 @@ def splits(
     node: int | None = None,
     tree: int | None = None,
     criterion: str | None = None,
+    digits: int | None = None,
     sample_weight: Any = None,
     feature_names: Names | None = None,
     class_names: Names | None = None,
@@ -51,6 +52,8 @@ def splits(
         Which member of an ensemble.
     criterion : str, optional
         Another criterion than the model's own, to see what that would choose.
+    digits : int, optional
+        Round the thresholds in conditions to so many digits, marked with ≈.
 
     Examples
     --------
@@ -73,7 +76,7 @@ def splits(
         feature_names=feature_names,
         class_names=class_names,
     )
-    return Splits(shown, shown.nodes.find(node), criterion)
+    return Splits(shown, shown.nodes.find(node), criterion, digits)
 
 
 class Splits:
@@ -93,13 +96,15 @@ class Splits:
         The other candidates whose gain equals the best.
     """
 
-    def __init__(self, tree: Tree, at: int, criterion: str | None = None) -> None:
+    def __init__(
+        self, tree: Tree, at: int, criterion: str | None = None, digits: int | None = None
+    ) -> None:
         self.tree, self.at, self.node = tree, at, tree.nodes.id.item(at)
         self.criterion = _criterion(tree, criterion)
         self.judge = _judge(tree, at, self.criterion)
         self.n_rows, self.weight = len(self.judge.batch.rows), self.judge.batch.weight.item()
         self.impurity = self.judge.impurity.item()
-        self.words = Wording(tree)
+        self.words = Wording(tree, digits=digits)
         self._scanned: dict[int, FeatureSplits | None] = {}
 
     def __getitem__(self, feature: str | int) -> FeatureSplits:
@@ -236,12 +241,14 @@ class Splits:
     def _unchecked_words(self) -> Wording:
         features = enumerate(self.tree.schema.features)
         noted = (replace(f, seen_missing=self.words.expects_missing(j)) for j, f in features)
-        return Wording(replace(self.tree, schema=Schema(tuple(noted)), data=None))
+        return Wording(
+            replace(self.tree, schema=Schema(tuple(noted)), data=None), digits=self.words.digits
+        )
 
     def _scan(self, j: int) -> FeatureSplits | None:
         if j not in self._scanned:
             found = scan(self.judge, j, self._column(j), len(self.tree.schema[j].categories))
-            self._scanned[j] = found and FeatureSplits(self, found)
+            self._scanned[j] = None if found is None else FeatureSplits(self, found)
         return self._scanned[j]
 
     def _stored(self) -> list[int]:

@@ -85,7 +85,7 @@ def _causes(splits: "Splits", best: "Split") -> list[str]:
     is_close = False
     if isinstance(scan, ThresholdScan) and splits.tree.nodes.stop is None:
         below, above = np.ravel(scan.neighbours).astype(np.float32)
-        is_close = above <= below + np.float32(1e-7)
+        is_close = bool(above <= below + np.float32(1e-7))
     causes = {
         "was told to split here": turns(splits.tree.nodes, splits.at) in given.get("forced", ()),
         f"was fitted by {training.criterion}": training.criterion not in (None, splits.criterion),

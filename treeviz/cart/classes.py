@@ -15,6 +15,9 @@ from treeviz.core.arrays import Array, Floats, Ints
 
 Formula = Callable[[Floats], Floats]
 
+STEP = 2 * TICK
+"""Leaves room for sums up to 16, which is the entropy of 65,536 classes."""
+
 
 class Classes:
     """The class of each row of a batch."""
@@ -53,12 +56,10 @@ class Classes:
 
     def _term(self, formula: Formula, with_row: Floats, without_row: Floats) -> Term:
         groups, node = self._groups
-        after, before = (
-            (formula(p) * (1 / _STEP)).astype(np.int64) for p in (with_row, without_row)
-        )
-        steps, totals = after - before, np.zeros(len(self.batch), np.int64)
+        steps = in_steps(formula, with_row) - in_steps(formula, without_row)
+        totals = np.zeros(len(self.batch), np.int64)
         np.add.at(totals, node, groups.sum(np.atleast_2d(steps)[0]))
-        return Term(self.batch, steps, totals, _STEP)
+        return Term(self.batch, steps, totals, STEP)
 
     @cached_property
     def _groups(self) -> tuple[Batch, Ints]:
@@ -75,5 +76,6 @@ class Classes:
         return groups.spread(groups.starts + groups.ends - 1) - np.arange(len(groups.rows))
 
 
-_STEP = 2 * TICK
-"""Leaves room for sums up to 16, which is the entropy of 65,536 classes."""
+def in_steps(formula: Formula, p: Floats) -> Array:
+    """The formula in whole multiples of `STEP`, whose sums are exact."""
+    return (formula(p) * (1 / STEP)).astype(np.int64)

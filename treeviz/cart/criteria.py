@@ -72,8 +72,8 @@ class ClassCriterion(Criterion):
         batch = self.batch
         cell = batch.node * self.n_classes + self.y.astype(np.intp)
         weights = np.bincount(cell, batch.row_weights, len(batch) * self.n_classes)
-        weights = weights.reshape(len(batch), -1)
-        return weights / np.einsum("nc->n", weights)[:, None]
+        by_node = weights.reshape(len(batch), -1)
+        return by_node / np.einsum("nc->n", by_node)[:, None]
 
     @property
     def noise(self) -> Floats:

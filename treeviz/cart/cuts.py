@@ -1,12 +1,14 @@
 """Candidate splits, many at a time, and the sums over their sides that criteria ask for."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from treeviz.cart.batch import LEFT, SIDES, Batch, Term
-from treeviz.cart.classes import Classes, Formula
+from treeviz.cart.batch import LEFT, RIGHT, SIDES, Batch, Term
+from treeviz.cart.classes import STEP, Classes, Formula, in_steps
 from treeviz.cart.medians import Ranked, range_deviations
 from treeviz.core.arrays import Array, Bools, Floats, Ints
 
@@ -27,6 +29,11 @@ class Candidates(ABC):
     @abstractmethod
     def running(self, term: Term) -> Array:
         """The ticks on the left, on top of `term.before`."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of the results. What is the same in every ordering only broadcasts to it."""
+        return self.count(LEFT).shape
 
     def sum(self, term: Term, side: int) -> Floats:
         """The sum of a term over a side."""
@@ -78,6 +85,7 @@ class Cuts(Candidates):
         self, batch: Batch, order: Ints, ends: Bools | None = None, kept: Ints | None = None
     ) -> None:
         self.batch, self.order, self.ends, self.kept = batch, order, ends, kept
+        self._done: dict[Any, Any] = {}
         if ends is not None:
             ends |= batch.is_last
             if 3 * np.count_nonzero(ends) < ends.size:
@@ -91,6 +99,10 @@ class Cuts(Candidates):
         if len(self.order) == 1:
             return self.kept
         return self.kept - self.kept // n_slots * n_slots
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (self.order if self.kept is None else self.kept).shape
 
     def pick(self, by_slot: Array) -> Array:
         return by_slot if self.kept is None else by_slot.take(self.slot)
@@ -108,20 +120,17 @@ class Cuts(Candidates):
         return super().share
 
     def over_classes(self, classes: Classes, formula: Formula, side: int) -> Floats:
-        # A row that crosses the cut changes one class's part of the sum, however many there are.
-        by_class = self._by_class(classes)
+        if self._has_few_runs(classes):
+            counts = self._once(classes, self._class_counts)[side]
+            return in_steps(formula, counts * self.pick(self.batch.share)).sum(axis=0) * STEP
+        by_class = self._once(classes, self._by_class)
         steps, term = classes.steps(formula, side, self.order, by_class)
         in_order = np.empty(self.order.shape, np.int64)
         in_order.ravel()[by_class] = steps
         return self._side(self._accumulate(in_order), term, side)
 
     def deviation(self, target: Ranked, side: int) -> Floats:
-        n_slots = self.order.shape[1]
-        cut = 1 + (
-            np.arange(self.order.size).reshape(-1, n_slots) if self.kept is None else self.kept
-        )
-        low, high = (cut - self.count(side), cut) if side == LEFT else (cut, cut + self.count(side))
-        return range_deviations(target, self.order.ravel(), low, high) * self.pick(target.unit)
+        return self._once(target, self._deviations)[side] * self.pick(target.unit)
 
     def peaks(self, gain: Floats) -> Floats:
         """(orderings, nodes): the highest gain at which a threshold can cut."""
@@ -153,14 +162,37 @@ class Cuts(Candidates):
         np.cumsum(ticks, axis=1, out=ticks)
         return ticks if self.kept is None else ticks.take(self.kept)
 
+    def _once(self, key: Any, work: Callable[[Any], Any]) -> Any:
+        """Both sides need the same work."""
+        if key not in self._done:
+            self._done[key] = work(key)
+        return self._done[key]
+
     def _by_class(self, classes: Classes) -> Ints:
         """Flat places in `order`, sorted by class within each ordering."""
-        if classes not in self._sorted:
-            by_class = classes.code.take(self.order).argsort(kind="stable")
-            by_class[1:] += self.order.shape[1] * np.arange(1, len(self.order))[:, None]
-            self._sorted[classes] = by_class
-        return self._sorted[classes]
+        by_class = classes.code.take(self.order).argsort(kind="stable")
+        by_class[1:] += self.order.shape[1] * np.arange(1, len(self.order))[:, None]
+        return by_class
 
-    @cached_property
-    def _sorted(self) -> dict[Classes, Ints]:
-        return {}
+    def _has_few_runs(self, classes: Classes) -> bool:
+        """Whether it is quicker to count each run's classes than to take a step for each row."""
+        if self.ends is None or self.kept is None or self.batch.row_weights is not None:
+            return False
+        return 2 * len(self.kept) * classes.n_classes < self.order.size
+
+    def _class_counts(self, classes: Classes) -> tuple[Ints, Ints]:
+        """(classes, candidates): the rows on the left, and those on the right."""
+        assert self.kept is not None
+        k, n_runs = classes.n_classes, len(self.kept)
+        cell = np.arange(0, k * n_runs, k).repeat(np.diff(self.kept, prepend=-1))
+        cell += classes.code.take(self.order.ravel())
+        running = np.bincount(cell, minlength=k * n_runs).reshape(n_runs, k).T.cumsum(axis=1)
+        through, runs = running.take(self._lasts, axis=1), np.diff(self._lasts, prepend=-1)
+        right = through.repeat(runs, axis=1) - running
+        return np.diff(through, prepend=0).repeat(runs, axis=1) - right, right
+
+    def _deviations(self, target: Ranked) -> list[Floats]:
+        everywhere = np.arange(self.order.size).reshape(self.order.shape)
+        cut = 1 + (everywhere if self.kept is None else self.kept)
+        ranges = [(cut - self.count(LEFT), cut), (cut, cut + self.count(RIGHT))]
+        return range_deviations(target, self.order.ravel(), ranges)

@@ -157,7 +157,8 @@ class CartRegressor(RegressorMixin, _Cart):
 
 
 def _keep(self: _Cart, **parameters: Any) -> None:
-    vars(self).update(parameters)
+    for name, value in parameters.items():
+        setattr(self, name, value)
 
 
 def _checked(X: Any) -> Any:

@@ -89,7 +89,7 @@ class Judge:
 
     def allows(self, cuts: Candidates) -> Bools:
         """Whether each candidate may be taken."""
-        return self._refuse(cuts, np.zeros(cuts.count(LEFT).shape)) == 0
+        return self._refuse(cuts, np.zeros(cuts.shape)) == 0
 
     def _refuse(self, cuts: Candidates, gain: Floats) -> Floats:
         """Turn gains into scores, in place."""

@@ -65,10 +65,11 @@ def pack(rows: Ints, rank: Array) -> Array:
 
 
 def unpack(entries: Array) -> tuple[Ints, Bools]:
-    """Row numbers, and whether the next entry has another rank."""
-    ends = np.ones(entries.shape, bool)
-    np.greater(entries[..., 1:] ^ entries[..., :-1], _ROW, out=ends[..., :-1])
-    return entries & _ROW, ends
+    """Row numbers, and whether the next entry has another rank. That ignores nodes and lanes."""
+    rank = entries.view(np.int32).ravel()[int(np.little_endian) :: 2]
+    ends = np.ones(entries.size, bool)
+    np.not_equal(rank[1:], rank[:-1], out=ends[:-1])
+    return entries & _ROW, ends.reshape(entries.shape)
 
 
 def sorted_lanes(root: Batch, x: Floats) -> tuple[list[Array], int]:

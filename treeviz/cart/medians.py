@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from treeviz.cart.batch import TICK, Batch
+from treeviz.cart.batch import LEFT, TICK, Batch
 from treeviz.core.arrays import Array, Bools, Floats, Ints
 
 
@@ -24,21 +24,21 @@ class Ranked:
         self.order = np.lexsort((y, batch.node))
         """The slots by node and target."""
         rank = np.empty(len(y), np.int32)
-        rank[self.order] = batch.counts[0] - 1
+        rank[self.order] = batch.counts[LEFT] - 1
         self.rank = batch.by_row(rank)
         self.n_bits = int(batch.sizes.max() - 1).bit_length()
         term = batch.term(y)
-        self.moment, self.weight = term.ticks, batch.shares.ticks
-        self.unit = np.asarray(term.unit)
-        self.y = batch.by_row(y * (TICK / self.unit))
-        """Scaled so that, times `weight`, it is `moment`."""
+        self.moment, self.unit = term.ticks, np.asarray(term.unit)
+        """Weight times target, in ticks by row, and by slot the worth of a tick."""
+        self.weight = None if batch.row_weights is None else batch.shares.ticks
 
     def deviations(self, batch: Batch, chosen: Bools) -> Floats:
         """(choices, nodes): the weighted distance of the `chosen` slots from their median.
 
         The rows of each node of the batch have to be in the order of their targets.
         """
-        weight, y = chosen * self.weight.take(batch.rows), self.y.take(batch.rows)
+        each = 1 if self.weight is None else self.weight.take(batch.rows)
+        weight, y = chosen * each, self.moment.take(batch.rows) / each
         totals = np.add.reduceat(weight, batch.starts, axis=1)
         halfway = (totals.cumsum(axis=1) - totals // 2).repeat(batch.sizes, axis=1)
         below = np.add.reduceat(weight.cumsum(axis=1) - halfway < 0, batch.starts, axis=1)
@@ -47,37 +47,60 @@ class Ranked:
         return np.add.reduceat(distances, batch.starts, axis=1)
 
 
-def range_deviations(target: Ranked, rows: Ints, low: Ints, high: Ints) -> Floats:
-    """For each range `rows[low:high]`, the weighted distance of its targets from their median.
+def range_deviations(target: Ranked, rows: Ints, ranges: list[tuple[Ints, Ints]]) -> list[Floats]:
+    """For ranges `rows[low:high]`, the weighted distance of their targets from their median.
 
     All ranges look for their median together, one bit of its rank at a time, as in a wavelet
     matrix. Moving the rows whose rank has that bit clear to the front keeps each range's lower
     half in one piece and its upper half in another. The range follows the one with the median.
     """
-    rank, weight, moment = (a.take(rows) for a in (target.rank, target.weight, target.moment))
-    # What lies at or above the median, less what lies below it.
-    net_weight, net_moment = _between(weight, low, high), _between(moment, low, high)
+    rank, moment = target.rank.take(rows), target.moment.take(rows)
+    weight = None if target.weight is None else target.weight.take(rows)
+    sums = _Sums(weight, moment, len(rows))
+    searches = [_Search(low, high, *sums.between(low, high)) for low, high in ranges]
     for bit in reversed(range(target.n_bits)):
-        lower = (rank >> bit) & 1 == 0
-        n_lower = _running(lower)
-        moved = np.concatenate([np.flatnonzero(lower), np.flatnonzero(~lower)])
-        rows, rank, weight, moment = (a.take(moved) for a in (rows, rank, weight, moment))
-        lower_low, lower_high = n_lower.take(low), n_lower.take(high)
-        passed = 2 * _between(weight[: n_lower[-1]], lower_low, lower_high)
-        up = (passed < net_weight).astype(np.int64)
-        net_weight -= up * passed
-        net_moment -= up * 2 * _between(moment[: n_lower[-1]], lower_low, lower_high)
-        low = lower_low + up * (n_lower[-1] + low - 2 * lower_low)
-        high = lower_high + up * (n_lower[-1] + high - 2 * lower_high)
-    return net_moment - net_weight * target.y.take(rows.take(low, mode="clip"))
+        is_lower = rank & (1 << bit) == 0
+        moved = np.concatenate([np.flatnonzero(is_lower), np.flatnonzero(~is_lower)])
+        rank, moment = rank.take(moved), moment.take(moved)
+        weight = None if weight is None else weight.take(moved)
+        n_lower = _running(is_lower)
+        sums = _Sums(weight, moment, n_lower.item(-1))
+        for search in searches:
+            search.descend(n_lower, sums)
+    y = moment / (1 if weight is None else weight)
+    return [s.moment - s.weight * y.take(s.low, mode="clip") for s in searches]
+
+
+class _Sums:
+    """Sums of weight and of weight times target, over ranges of the first `n` rows."""
+
+    def __init__(self, weight: Array | None, moment: Array, n: int) -> None:
+        self.weight = None if weight is None else _running(weight[:n])
+        self.moment = _running(moment[:n])
+
+    def between(self, low: Ints, high: Ints) -> tuple[Array, Array]:
+        weight = high - low if self.weight is None else self.weight[high] - self.weight[low]
+        return weight, self.moment[high] - self.moment[low]
+
+
+class _Search:
+    """Ranges that hold a median each. The sums are of what lies above it less what lies below."""
+
+    def __init__(self, low: Ints, high: Ints, weight: Array, moment: Array) -> None:
+        self.low, self.high, self.weight, self.moment = low, high, weight, moment
+
+    def descend(self, n_lower: Ints, lower: _Sums) -> None:
+        low, high = n_lower[self.low], n_lower[self.high]
+        weight, moment = lower.between(low, high)
+        weight += weight
+        goes_up = (weight < self.weight).astype(np.int64)
+        self.weight -= goes_up * weight
+        self.moment -= 2 * goes_up * moment
+        self.low = low + goes_up * (self.low + n_lower[-1] - 2 * low)
+        self.high = high + goes_up * (self.high + n_lower[-1] - 2 * high)
 
 
 def _running(values: Array) -> Array:
-    sums = np.zeros(len(values) + 1, np.int64)
-    sums[1:] = values
+    sums = np.empty(len(values) + 1, np.int64)
+    sums[0], sums[1:] = 0, values
     return np.cumsum(sums, out=sums)
-
-
-def _between(values: Array, low: Ints, high: Ints) -> Array:
-    sums = _running(values)
-    return sums.take(high) - sums.take(low)

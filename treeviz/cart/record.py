@@ -97,8 +97,8 @@ class Record:
         # One spare leaf stands in for all the children that are still to come.
         at = self.n_nodes - len(stop) + np.flatnonzero(stop == OPEN)
         left[at] = right[at] = self.n_nodes
-        columns = (np.append(column, NONE) for column in (gain, place, left, right))
-        late = ~np.isin(at, best_first(*columns, budget))  # type: ignore[call-arg]
+        gain, place, left, right = (np.append(c, NONE) for c in (gain, place, left, right))
+        late = ~np.isin(at, best_first(gain, place, left, right, budget))
         stop[np.flatnonzero(stop == OPEN)[late]] = STOPS.index("max_leaf_nodes")
 
     def _joined(self) -> NodeTable:
@@ -147,10 +147,12 @@ def numbered(nodes: NodeTable, *, by_rank: bool) -> NodeTable:
     order = np.empty(len(nodes), np.intp)
     order[position] = np.arange(len(nodes))
     columns = {field.name: getattr(nodes, field.name) for field in fields(nodes)}
-    moved = {name: c.take(order, axis=0) for name, c in columns.items() if c is not None}
+    moved: dict[str, Any] = {
+        name: c.take(order, axis=0) for name, c in columns.items() if c is not None
+    }
     position = np.append(position, NONE)
-    links = {side: position[moved[side]] for side in ("left", "right")}
-    return NodeTable(**moved | links | {"id": np.arange(len(nodes))})
+    links: dict[str, Any] = {side: position[moved[side]] for side in ("left", "right")}
+    return replace(nodes, **moved | links | {"id": np.arange(len(nodes))})
 
 
 def _closed(nodes: NodeTable, is_open: Bools, reason: Any) -> NodeTable:

@@ -20,7 +20,7 @@ def conditions(
     # What training did not meet at a node follows the majority of its rows.
     larger_left = np.greater(*children.sizes.reshape(2, -1))
     category_left = np.full(len(feature), None)
-    for j in np.unique(feature[n_categories.take(feature) > 0]):
+    for j in np.flatnonzero(np.bincount(feature, n_categories.take(feature))).tolist():
         chosen = feature == j
         part = children.only(np.tile(chosen, 2))
         x = data.column(j)[part.rows]

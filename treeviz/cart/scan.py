@@ -72,7 +72,15 @@ class OrderScan(Scan):
     order: Ints
 
     def measure(self, measure: Measure) -> Array:
+        if self._is_every_cut:
+            return measure(Cuts(self.judge.batch, self.order)).ravel()[:-1]
         return measure(Cuts(self.judge.batch, self.order, kept=self.chosen))
+
+    @cached_property
+    def _is_every_cut(self) -> bool:
+        """If so, nothing has to be picked out."""
+        is_all = len(self.order) == 1 and len(self.chosen) == self.order.size - 1
+        return is_all and bool((self.chosen[1:] > self.chosen[:-1]).all())
 
     def left_rows(self, i: int) -> Ints:
         lane, slot = divmod(self.chosen.item(i), self.order.shape[1])

@@ -4,11 +4,9 @@ Each pair of a node and a feature is scanned over its stored entries alone, with
 run whose sums are the node's less those of the entries. That finds the feature that wins each node.
 """
 
-from functools import cached_property
-
 import numpy as np
 
-from treeviz.cart.batch import LEFT, Batch, Term
+from treeviz.cart.batch import RIGHT, Batch, Term
 from treeviz.cart.criteria import AbsoluteError
 from treeviz.cart.cuts import Candidates, Cuts
 from treeviz.cart.judge import Judge, Offer
@@ -21,13 +19,14 @@ class SparseThresholds:
     def __init__(self, root: Batch) -> None:
         entries = root.data.x[root.rows].tocoo()
         entries.eliminate_zeros()
-        # Medians have no sums to subtract, and missing values need both sides.
-        plain = ~root.data.has_missing
-        self.others = np.flatnonzero(~plain)
-        kept = np.flatnonzero(plain[entries.col])
-        kept = kept[np.lexsort((entries.data[kept], entries.col[kept]))]
-        self.row, self.x = root.rows[entries.row[kept]], entries.data[kept]
-        self.feature = entries.col[kept].astype(np.intp)
+        self.with_missing = np.flatnonzero(root.data.has_missing)
+        kept = np.flatnonzero(~root.data.has_missing.take(entries.col))
+        kept = kept.take(entries.data.take(kept).argsort())
+        # Narrow integers get NumPy's radix sort.
+        feature = entries.col.astype(np.min_scalar_type(entries.shape[1]))
+        kept = kept.take(feature.take(kept).argsort(kind="stable"))
+        self.row = root.rows.take(entries.row.take(kept))
+        self.feature, self.x = feature.take(kept), entries.data.take(kept)
 
     def follow(self, side: Array, n_left: int, n_right: int) -> None:
         sides = side.take(self.row)
@@ -36,11 +35,12 @@ class SparseThresholds:
 
     def offer(self, judge: Judge) -> Offer:
         batch = judge.batch
+        # Medians have no sums to subtract, and missing values need both sides: those go dense.
         if judge.settings.criterion is AbsoluteError:
-            dense = np.union1d(self.others, self.feature)
+            dense = np.union1d(self.with_missing, self.feature)
             best = _offer_of(judge, np.zeros(len(batch), np.intp))
         else:
-            dense, best = self.others, _offer_of(judge, self._winners(judge))
+            dense, best = self.with_missing, _offer_of(judge, self._winners(judge))
         for feature in dense.tolist():
             best = judge.choose([best, _offer_of(judge, np.full(len(batch), feature))])
         return best
@@ -49,53 +49,48 @@ class SparseThresholds:
         batch, winner = judge.batch, np.zeros(len(judge.batch), np.intp)
         if len(self.row):
             cuts = EntryCuts(batch, self.row, self.feature, self.x)
-            score, best = judge.score(cuts), np.full(len(batch), -np.inf)
-            score[cuts.takes_all] = -np.inf
-            np.maximum.at(best, cuts.node, score)
-            tied = np.flatnonzero(score >= (best - judge.noise).take(cuts.node))
-            nodes, first = np.unique(cuts.node[tied], return_index=True)
-            winner[nodes] = self.feature[cuts.entry[tied[first]]]
+            score, n_cuts = judge.score(cuts), cuts.n_cuts
+            score[cuts.count(RIGHT) == 0] = -np.inf
+            starts = (n_cuts.cumsum() - n_cuts)[has_cuts := n_cuts > 0]
+            floor = np.maximum.reduceat(score, starts) - judge.noise[has_cuts]
+            tied = np.flatnonzero(score >= floor.repeat(n_cuts[has_cuts]))
+            winner[has_cuts] = self.feature[cuts.entry[tied[tied.searchsorted(starts)]]]
         return winner
 
 
 class EntryCuts(Candidates):
     """A cut beside each run of stored values, on the side that faces zero.
 
-    So the entries beyond it are all of one side: the left if they are negative, else the right.
+    Left stands for the entries beyond it, away from zero: a gain is the same either way round.
     """
 
     def __init__(self, batch: Batch, row: Ints, feature: Ints, x: Floats) -> None:
         self.batch, self.row = batch, row
-        node = batch.by_row(batch.node).take(row)
-        is_negative = x < 0
-        is_first = _changes(node) | _changes(feature) | _changes(is_negative)
-        runs, groups = np.flatnonzero(is_first | _changes(x)), np.flatnonzero(is_first)
-        group = is_first.take(runs).astype(np.intp).cumsum() - 1
-        run_ends, group_ends = (np.append(starts[1:], len(x)) for starts in (runs, groups))
-        self.entry, self.node = runs, node.take(runs)
-        self._is_left = is_negative.take(runs)
-        self._low = np.where(self._is_left, groups.take(group), runs)
-        self._high = np.where(self._is_left, run_ends, group_ends.take(group))
-        self.takes_all = self._high - self._low == self._sizes
-        """Whether nothing lies on the side of zero, so that the cut divides nothing."""
+        node = batch.by_row(batch.node.astype(np.int32)).take(row)
+        is_first = _changes(node) | _changes(feature) | _changes(x < 0)
+        self.entry = runs = np.flatnonzero(is_first | _changes(x))
+        firsts = np.flatnonzero(is_first.take(runs))
+        edges, lengths = np.append(runs, len(x)), np.diff(firsts, append=len(runs))
+        self._low, self._high = runs.copy(), edges.take(firsts + lengths).repeat(lengths)
+        if len(negative := np.flatnonzero(x.take(runs) < 0)):
+            self._low[negative] = runs.take(firsts).repeat(lengths).take(negative)
+            self._high[negative] = edges.take(negative + 1)
+        self.n_cuts = np.diff(
+            runs.searchsorted(node.searchsorted(np.arange(len(batch) + 1, dtype=np.int32)))
+        )
+        """By node."""
+        beyond = self._high - self._low
+        self._counts = beyond, batch.sizes.repeat(self.n_cuts) - beyond
 
     def pick(self, by_slot: Array) -> Array:
-        return by_slot.take(self.batch.starts).take(self.node)
+        return by_slot.take(self.batch.starts).repeat(self.n_cuts)
 
     def count(self, side: int) -> Ints:
-        beyond = self._high - self._low
-        return np.where(self._is_left == (side == LEFT), beyond, self._sizes - beyond)
+        return self._counts[side]
 
     def running(self, term: Term) -> Array:
         sums = np.append(0, term.ticks.take(self.row)).cumsum()
-        beyond = sums.take(self._high) - sums.take(self._low)
-        return np.where(
-            self._is_left, self.pick(term.before) + beyond, self.pick(term.through) - beyond
-        )
-
-    @cached_property
-    def _sizes(self) -> Ints:
-        return self.batch.sizes.take(self.node)
+        return sums.take(self._high) - sums.take(self._low) + self.pick(term.before)
 
 
 def _offer_of(judge: Judge, feature: Ints) -> Offer:
