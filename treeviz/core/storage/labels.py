@@ -1,0 +1,87 @@
+"""Class and category labels in a file, which keep their types."""
+
+import datetime
+import math
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any, get_args
+
+import numpy as np
+
+from treeviz.core.arrays import Array
+from treeviz.core.storage import version1 as v1
+
+
+def written(label: Any) -> v1.Label:
+    if isinstance(label, np.generic) and label.dtype.kind not in "mM":
+        label = label.item()
+    if type(label) in (str, bool, int) or (type(label) is float and math.isfinite(label)):
+        return label
+    import pandas as pd
+
+    match label:
+        case float():
+            return v1.Spelled("float", repr(label))
+        case Decimal():
+            return v1.Spelled("decimal", str(label))
+        case bytes():
+            return v1.Spelled("bytes", label.hex())
+        case datetime.datetime() | np.datetime64():
+            return v1.Spelled("datetime", pd.Timestamp(label).isoformat())
+        case datetime.date():
+            return v1.Spelled("date", label.isoformat())
+        case datetime.time():
+            return v1.Spelled("time", label.isoformat())
+        case datetime.timedelta() | np.timedelta64():
+            return v1.Spelled("duration", str(pd.Timedelta(label).value))
+        case pd.Period():
+            return v1.Spelled("period", f"{label.freqstr} {label.start_time.isoformat()}")
+        case pd.Interval():
+            ends: Any = written(label.left), written(label.right)
+            return v1.Interval(ends[0], ends[1], label.closed)
+    raise ValueError(
+        f"The label {label!r} is a {type(label).__name__}, which a file cannot hold without code. "
+        "Turn such labels into text or numbers before fitting."
+    )
+
+
+def restored(label: v1.Label) -> Any:
+    if not isinstance(label, v1.Spelled | v1.Interval):
+        return label
+    import pandas as pd
+
+    parsers: dict[str, Callable[[str], Any]] = {
+        "float": float,
+        "decimal": Decimal,
+        "bytes": bytes.fromhex,
+        "date": datetime.date.fromisoformat,
+        "time": datetime.time.fromisoformat,
+        "datetime": pd.Timestamp,
+        "duration": lambda text: pd.Timedelta(int(text)),
+        "period": lambda text: pd.Period(text.partition(" ")[2], text.partition(" ")[0]),
+    }
+    try:
+        if isinstance(label, v1.Interval):
+            return pd.Interval(restored(label.low), restored(label.high), label.closed)
+        hash(parsed := parsers[label.type](label.text))
+    except (ValueError, TypeError, ArithmeticError):
+        raise ValueError(f"the label {label} cannot be read") from None
+    return parsed
+
+
+def type_of(classes: Array) -> Any:
+    """The format's name for the type of the array that `predict` gives."""
+    name = "text" if classes.dtype.kind == "U" else classes.dtype.name
+    return name if name in get_args(v1.LabelType) else "any"
+
+
+def restored_array(labels: list[v1.Label], label_type: v1.LabelType) -> Array:
+    values = list(map(restored, labels))
+    array = np.array(values, object)
+    if label_type == "any":
+        return array
+    is_text = label_type == "text"
+    fits = all(isinstance(value, str if is_text else int | float) for value in values)
+    if not fits or (array := array.astype(str if is_text else label_type)).tolist() != values:
+        raise ValueError(f"the classes are not of the type {label_type}")
+    return array

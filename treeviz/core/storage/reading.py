@@ -1,0 +1,139 @@
+"""From a document, whose types are checked already, to a model. `checks` sees to the rest."""
+
+from typing import Any
+
+import numpy as np
+
+from treeviz.core.combination import Combination, Link
+from treeviz.core.ensemble import Ensemble
+from treeviz.core.members import Members, Role
+from treeviz.core.nodes import NodeTable
+from treeviz.core.schema import Feature, Schema
+from treeviz.core.stack import Stack
+from treeviz.core.storage import checks, labels
+from treeviz.core.storage import version1 as v1
+from treeviz.core.target import Output, Target
+from treeviz.core.training import Training
+from treeviz.core.tree import Tree
+
+
+def model(document: v1.Document) -> Tree | Ensemble:
+    features = tuple(map(_feature, document.features))
+    schema = Schema(features, sparse_missing=document.absent_is_missing)
+    target = Target(document.task, tuple(map(_output, document.outputs)), document.scale)
+    checks.of_schema(schema)
+    checks.of_target(target)
+    if isinstance(document, v1.Ensemble):
+        return _ensemble(document, schema, target)
+    nodes = _nodes(document.nodes)
+    checks.of_splits(nodes, schema)
+    checks.of_values(nodes, target)
+    return Tree(
+        nodes,
+        schema,
+        target,
+        _training(document.fit),
+        origin=document.origin,
+        notes=tuple(document.notes),
+        uncut_leaves=document.uncut_leaves,
+    )
+
+
+def _ensemble(document: v1.Ensemble, schema: Schema, target: Target) -> Ensemble:
+    trees = document.trees
+    tables = [_nodes(tree.nodes) for tree in trees]
+    checks.of_members(document, tables, target)
+    stack = Stack.of(tables)
+    checks.of_splits(stack, schema)
+    for k, tree in enumerate(trees):
+        own = slice(*stack.starts[k : k + 2])
+        stack.saw_missing[own] = np.isin(stack.feature[own], tree.missing_in_training)
+    links = (
+        Link(link.function, tuple(link.scores), link.factor, link.normalise, link.cutoff, link.ties)
+        for link in document.links
+    )
+    combination = Combination(
+        kind=document.combine,
+        slots=np.array([tree.scores for tree in trees], np.intp),
+        weights=np.array([tree.factor for tree in trees]),
+        baseline=np.array([score.baseline for score in document.scores]),
+        divisor=np.array([score.divisor for score in document.scores]),
+        links=tuple(links),
+        scale=document.score_scale,
+        precision=document.precision,
+    )
+    # An isolation forest's trees give path lengths, which have nothing to do with its classes.
+    outputs = (Output(),) if combination.links[0].name == "isolation" else target.outputs
+    roles = [
+        Role(Target(t.task, outputs, t.scale), _training(t.fit), t.output, t.against_rest)
+        for t in trees
+    ]
+    members, notes = Members.of(stack, roles), tuple(document.notes)
+    return Ensemble(members, schema, target, combination, document.name, notes=notes)
+
+
+def _feature(feature: v1.Feature) -> Feature:
+    return Feature(
+        name=feature.name,
+        column=feature.column,
+        kind=feature.kind,
+        categories=tuple(map(labels.restored, feature.categories)),
+        time_zone=feature.time_zone,
+        missing_values=tuple(map(float, feature.missing_values)),
+        seen_missing=feature.missing_in_training,
+    )
+
+
+def _output(output: v1.Output) -> Output:
+    if output.classes is None:
+        return Output(output.name, None, tuple(output.class_names))
+    classes = labels.restored_array(output.classes, output.class_type)
+    return Output(output.name, classes, tuple(output.class_names))
+
+
+def _training(fit: v1.Fit) -> Training:
+    weights: Any = fit.class_weights
+    if isinstance(weights, list):
+        each = [{labels.restored(label): weight for label, weight in pairs} for pairs in weights]
+        weights = each[0] if len(each) == 1 else each
+    return Training(
+        criterion=fit.criterion,
+        parameters=fit.parameters,
+        class_weight=weights,
+        sampled=fit.sampled_rows,
+        clipped=fit.clipped_values,
+        weight_name=fit.weight_name,
+    )
+
+
+def _nodes(nodes: v1.Nodes) -> NodeTable:
+    checks.of_lengths(nodes)
+    category_left = np.full(len(nodes.id), None)
+    for at, digits in enumerate(nodes.categories_left or ()):
+        if digits:
+            category_left[at] = np.frombuffer(digits.encode(), np.uint8) == ord("1")
+    table = NodeTable(
+        id=_array(nodes.id, np.intp),
+        left=_array(nodes.left, np.intp),
+        right=_array(nodes.right, np.intp),
+        feature=_array(nodes.feature, np.intp),
+        bound=_array(nodes.bound),
+        threshold=_array(nodes.threshold),
+        slack=_array(nodes.threshold_tolerance),
+        missing_left=_array(nodes.missing_left, bool),
+        category_left=category_left,
+        value=_array(nodes.value),
+        impurity=_array(nodes.impurity or [None] * len(nodes.id)),
+        weight=_array(nodes.weight),
+        n_rows=_array(nodes.rows, np.intp),
+        stated_gain=_array(nodes.gain),
+        stated_rank=_array(nodes.split_order, np.intp),
+        stop=_array(nodes.stop, object),
+    )
+    checks.of_shape(table)
+    return table
+
+
+def _array(column: list[Any] | None, dtype: Any = np.float64) -> Any:
+    """NumPy reads None as NaN, and "inf" as infinity."""
+    return None if column is None else np.array(column, dtype)
