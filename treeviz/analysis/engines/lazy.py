@@ -20,7 +20,6 @@ from treeviz.core.schema import Feature
 from treeviz.core.tables import Table
 from treeviz.core.tree import Tree
 
-
 _POLARS_DEPTH = 2000
 """Polars takes seconds to plan a query on a tree this deep, and minutes at twice that."""
 
@@ -98,8 +97,8 @@ def _leaf(tree: Tree, types: nw.Schema, targets: list[str], dialect: Dialect) ->
         )
     if dialect is POLARS and tree.depth > _POLARS_DEPTH:
         raise ValueError(
-            f"The tree is {tree.depth:,} levels deep, and the limit for Polars is {_POLARS_DEPTH:,}. "
-            "Cut the tree, pass a DuckDB relation, or collect the rows into memory."
+            f"The tree is {tree.depth:,} levels deep, and the limit for Polars is "
+            f"{_POLARS_DEPTH:,}. Cut the tree, pass a DuckDB relation, or collect the rows."
         )
     columns = [name for name in types.names() if name not in targets]
     names = [columns[at] for at in intake.match(schema, Table(pd.DataFrame(columns=columns)))]
