@@ -1,6 +1,8 @@
 """The source model as the oracle of a reader: the same leaves, and the same predictions."""
 
+import copy
 import warnings
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -11,6 +13,7 @@ from sklearn.base import is_classifier
 
 import samples
 import treeviz as tv
+from treeviz.core.intake import encode
 
 SKLEARN = tuple(map(int, sklearn.__version__.split(".")[:2]))
 NUMBERS = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
@@ -85,8 +88,6 @@ def leaves_of(model, X):
 
 def _histogram_leaves(model, X):
     """It has no `apply`, so each tree predicts with its node ids for values."""
-    import copy
-
     bitsets, places = model._bin_mapper.make_known_categories_bitsets()
     X, leaves = model._preprocess_X(X, reset=False), []
     for tree in copy.deepcopy([tree for stage in model._predictors for tree in stage]):
@@ -116,7 +117,15 @@ def assert_agree(model, X, read=None, *, rtol=1e-12, probe=True):
             shares = np.hstack(shares) if as_list else shares
         assert_allclose(ours, shares, rtol=rtol, atol=rtol)
     if isinstance(read, tv.Ensemble) and leaves is not None:
-        # A tree that is read alone is the same as one out of the whole stack.
-        k = len(read) // 2
-        assert_array_equal(tv.read(model, X)[k].apply(rows), leaves[:, k])
+        _assert_parts_agree(replace(read), rows, leaves)
     return read
+
+
+def _assert_parts_agree(unread, rows, leaves):
+    """One tree, or the paths of one row, are read alone as they are within the whole."""
+    k, data = len(unread) // 2, encode(unread.schema, rows)
+    assert_array_equal(unread[k].apply(data), leaves[:, k])
+    for i in (0, 3 % len(data), len(data) - 1) if unread.members.paths else ():
+        stack, at = unread.reached(replace(data, x=data.x[[i]]))
+        assert_array_equal(stack.id[at], leaves[i])
+        assert "stack" not in vars(unread)

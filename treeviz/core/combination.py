@@ -4,7 +4,7 @@ score[c] = baseline[c] + Σ weights[k] × (the entry of tree k's leaf that goes 
 response = link(factor × score), for the score columns of each output
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -134,20 +134,27 @@ class Combination:
 
     def score(self, value: Floats) -> Floats:
         """(rows, scores), from the values (trees, rows, outputs, classes) of the leaves reached."""
-        entries = self.entries(value)
-        score = np.empty((value.shape[1], self.n_scores))
-        for column in range(self.n_scores):
-            members, entry = np.nonzero(self.slots == column)
-            given, weights = entries[members, :, entry], self.weights[members]
-            if self.kind == "median":
-                score[:, column] = _weighted_median(given, weights)
-                continue
-            terms = (given * weights[:, None]).astype(self.precision, copy=False)
-            terms[0] += terms.dtype.type(self.baseline[column] * self.divisor[column])
-            # NumPy adds rows in order, as the models do, but a single column in pairs.
-            total = terms.sum(axis=0) if terms.shape[1] > 1 else terms.cumsum()[-1]
-            score[:, column] = total / self.divisor[column]
-        return score
+        return self.score_in_turns([value])
+
+    def score_in_turns(self, groups: Iterable[Floats]) -> Floats:
+        """The same, from the values of a few consecutive trees at a time."""
+        if self.kind == "median":
+            given = self.entries(np.concatenate(list(groups)))[:, :, 0]
+            own = (self.slots[:, 0] == column for column in range(self.n_scores))
+            return np.column_stack([_weighted_median(given[k], self.weights[k]) for k in own])
+        totals, first = list((self.baseline * self.divisor).astype(self.precision)), 0
+        for value in groups:
+            entries, slots = self.entries(value), self.slots[first : first + len(value)]
+            for column in set(slots.ravel().tolist()) - {-1}:
+                members, entry = np.nonzero(slots == column)
+                terms = entries[members, :, entry]
+                terms *= self.weights[first + members, None]
+                terms = terms.astype(self.precision, copy=False)
+                terms[0] += totals[column]
+                # NumPy adds rows in order, as the models do, but a single column in pairs.
+                totals[column] = terms.sum(axis=0) if terms.shape[1] > 1 else terms.cumsum()[-1:]
+            first += len(value)
+        return np.column_stack(totals) / self.divisor
 
 
 def mean_of(n_trees: int, target: Target) -> Combination:

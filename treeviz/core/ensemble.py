@@ -4,7 +4,7 @@ import operator
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,11 @@ from treeviz.core import intake
 from treeviz.core.arrays import Array, Floats, Ints
 from treeviz.core.combination import Combination
 from treeviz.core.dataset import Dataset
-from treeviz.core.members import Members, Role, tree_of
+from treeviz.core.members import UNREAD, Members, Role, tree_of
 from treeviz.core.numbers import count
 from treeviz.core.schema import Names, Schema
 from treeviz.core.stack import Stack
-from treeviz.core.target import Output, Target, side_by_side
+from treeviz.core.target import Target, side_by_side
 from treeviz.core.tree import Tree, take_in
 
 
@@ -110,23 +110,58 @@ class Ensemble:
         return self.members.stack(range(len(self)))
 
     def apply(self, X: Any) -> Ints:
-        """The id of the leaf that each row reaches in each tree, as (rows, trees)."""
+        """The id of the leaf that each row reaches in each tree, as (rows, trees).
+
+        Examples
+        --------
+        >>> import treeviz as tv
+        >>> from sklearn.ensemble import RandomForestClassifier
+        >>> model = RandomForestClassifier(2, bootstrap=False).fit([[1], [3]], ["a", "b"])
+        >>> tv.read(model).apply([[0], [9]]).tolist()
+        [[1, 1], [2, 2]]
+        """
         return self.stack.id[self.leaves(intake.encode(self.schema, X))].T
 
     def raw_score(self, X: Any) -> Floats:
         """What the trees add up to, on the scale `combination.scale`: the margin of a booster.
 
         There is a column for each of `score_names` if there are several.
+
+        Examples
+        --------
+        >>> import treeviz as tv
+        >>> from sklearn.ensemble import GradientBoostingRegressor
+        >>> model = GradientBoostingRegressor(learning_rate=1).fit([[1], [3]], [10, 20])
+        >>> tv.read(model).raw_score([[0], [9]]).tolist()
+        [10.0, 20.0]
         """
         score = self._score(X)
         return score[:, 0] if score.shape[1] == 1 else score
 
     def predict(self, X: Any) -> Array:
-        """Each row's class or value, with a column per output if there are several."""
+        """Each row's class or value, with a column per output if there are several.
+
+        Examples
+        --------
+        >>> import treeviz as tv
+        >>> from sklearn.ensemble import RandomForestClassifier
+        >>> model = RandomForestClassifier(2, bootstrap=False).fit([[1], [3]], ["a", "b"])
+        >>> tv.read(model).predict([[0], [9]]).tolist()
+        ['a', 'b']
+        """
         return self.decide(self._score(X))
 
     def predict_proba(self, X: Any) -> Floats | list[Floats]:
-        """Each row's class probabilities, in a list with an array for each of several outputs."""
+        """Each row's class probabilities, in a list with an array for each of several outputs.
+
+        Examples
+        --------
+        >>> import treeviz as tv
+        >>> from sklearn.ensemble import RandomForestClassifier
+        >>> model = RandomForestClassifier(2, bootstrap=False).fit([[1], [3]], ["a", "b"])
+        >>> tv.read(model).predict_proba([[9]]).tolist()
+        [[0.0, 1.0]]
+        """
         return self.probabilities(self._score(X))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -137,7 +172,19 @@ class Ensemble:
 
     def leaves(self, data: Dataset) -> Ints:
         """(trees, rows): the position in `stack` of each leaf reached."""
-        return np.hstack(list(self.stack.router.blocks(data)))
+        return self.stack.router.leaves(data)
+
+    def reached(self, row: Dataset) -> tuple[Stack, Ints]:
+        """A stack that holds one row's path through each tree, and the leaves at their ends.
+
+        A forest may have millions of nodes, so this reads no more of it than the paths.
+        """
+        if self.members.paths and "stack" not in vars(self):
+            stack = self.members.paths(row.dense(np.arange(len(self.schema)))[0])
+            leaves = stack.router.leaves(row)[:, 0]
+            if stack.stop is None or UNREAD not in stack.stop[leaves]:
+                return stack, leaves
+        return self.stack, self.leaves(row)[:, 0]
 
     def terms(self, at: Ints) -> Floats:
         """(positions, scores): what the nodes at these positions in `stack` add to the score."""
@@ -145,9 +192,9 @@ class Ensemble:
 
     def score_of(self, data: Dataset) -> Floats:
         """(rows, scores) of encoded rows, without any `head_start`."""
-        value = self.stack.value
-        blocks = self.stack.router.blocks(data, width=value[0].size)
-        return np.vstack([self.combination.score(value.take(at, axis=0)) for at in blocks])
+        values_at = partial(self.stack.value.take, axis=0)
+        blocks = self.stack.router.blocks(data)
+        return np.vstack([self.combination.score_in_turns(map(values_at, b)) for b in blocks])
 
     def decide(self, score: Floats) -> Array:
         """Predictions, shaped like the model's, from (rows, scores)."""
@@ -155,9 +202,8 @@ class Ensemble:
         if self.target.is_classification:
             pairs = zip(self.target.outputs, links, strict=True)
             # Clipping is for an output with a single class.
-            return side_by_side(
-                [np.take(o.classes, k.choose(score), mode="clip") for o, k in pairs]
-            )
+            chosen = [np.asarray(o.classes).take(k.choose(score), mode="clip") for o, k in pairs]
+            return side_by_side(chosen)
         values = np.hstack([link.respond(score) for link in links])
         return side_by_side(list((self.inverse(values) if self.inverse else values).T))
 
@@ -181,10 +227,13 @@ class Ensemble:
 
     def with_data(self, X: Any, y: Any = None, sample_weight: Any = None) -> "Ensemble":
         """The same ensemble, remembering these rows. `read(model, X, y)` is the usual way here."""
-        if self.combination.links[0].name == "isolation":
-            y = None  # It is fitted without one.
+        y = None if self._is_unsupervised else y
         schema, target, data = take_in(self.schema, self.target, X, y, sample_weight)
         return self._with(schema=schema, target=target, data=data)
+
+    @property
+    def _is_unsupervised(self) -> bool:
+        return self.combination.links[0].name == "isolation"
 
     def _with(self, **changes: Any) -> "Ensemble":
         """A copy with the same nodes, which need not be read again."""
@@ -200,7 +249,8 @@ class Ensemble:
     def _member(self, k: int) -> Tree:
         role = self.members.role(k)
         stack = (self.stack.part if "stack" in vars(self) else self.members.stack)(range(k, k + 1))
-        tree = tree_of(stack, self.schema, role._replace(target=self._target_of(role)))
+        named = role if self._is_unsupervised else role.named_as(self.target)
+        tree = tree_of(stack, self.schema, named)
         origin = f"tree {k} of {len(self):,} in {self.name}"
         slots = self.combination.slots[k]
         if len(own := slots[slots >= 0]) == 1 and self._is_one_of_several(role):
@@ -208,35 +258,13 @@ class Ensemble:
         elif role.output is not None:
             origin += f", for {self.target.names[role.output]}"
         tree = replace(tree, origin=origin, notes=self.notes)
-        return tree if self.data is None else tree.with_dataset(_data_of(role, self.data))
+        return tree if self.data is None else tree.with_dataset(role.view(self.data))
 
     def _is_one_of_several(self, role: Role) -> bool:
         """Whether a member with one score column has to say which column that is."""
         is_stage = role.target.task == "score" and role.target.outputs[0].classes is not None
         return is_stage or self.combination.n_scores > 1
 
-    def _target_of(self, role: Role) -> Target:
-        """A member's target, under the names that the user gave the ensemble's."""
-        outputs = self.target.outputs
-        if self.combination.links[0].name == "isolation":
-            return role.target
-        if role.output is not None:
-            outputs = (outputs[role.output],)
-        if role.against_rest is not None:
-            name = outputs[0].class_names[role.against_rest]
-            outputs = (Output(outputs[0].name, np.arange(2), (f"not {name}", name)),)
-        return replace(role.target, outputs=outputs)
-
 
 class NoSuchTree(IndexError, ValueError):
     """A position outside the ensemble: a bad index for `ensemble[k]`, a bad value for `tree=`."""
-
-
-def _data_of(role: Role, data: Dataset) -> Dataset:
-    """The ensemble's data, with y as one member met it."""
-    y = data.y
-    if y is not None and role.output is not None:
-        y = y[:, [role.output]]
-    if y is not None and role.against_rest is not None:
-        y = (y == role.against_rest).astype(np.float64)
-    return data if y is data.y else replace(data, y=y)

@@ -7,12 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from treeviz.core.arrays import Floats
+from treeviz.core.dataset import Dataset
 from treeviz.core.nodes import NodeTable
 from treeviz.core.schema import Schema
 from treeviz.core.stack import Stack
-from treeviz.core.target import Target
+from treeviz.core.target import Output, Target
 from treeviz.core.training import Training
 from treeviz.core.tree import Tree
+
+UNREAD = "unread"
 
 
 class Role(NamedTuple):
@@ -25,6 +29,23 @@ class Role(NamedTuple):
     against_rest: int | None = None
     """The position of the class that it tells from all others, in a one-against-the-rest model."""
 
+    def named_as(self, whole: Target) -> "Role":
+        """With the names that the user gave the ensemble's outputs and classes."""
+        outputs = whole.outputs if self.output is None else (whole.outputs[self.output],)
+        if self.against_rest is not None:
+            name = outputs[0].class_names[self.against_rest]
+            outputs = (Output(outputs[0].name, np.arange(2), (f"not {name}", name)),)
+        return self._replace(target=replace(self.target, outputs=outputs))
+
+    def view(self, data: Dataset) -> Dataset:
+        """The ensemble's data, with y as this member met it."""
+        y = data.y
+        if y is not None and self.output is not None:
+            y = y[:, [self.output]]
+        if y is not None and self.against_rest is not None:
+            y = (y == self.against_rest).astype(np.float64)
+        return data if y is data.y else replace(data, y=y)
+
 
 @dataclass(frozen=True, eq=False)
 class Members:
@@ -33,6 +54,8 @@ class Members:
     count: int
     stack: Callable[[range], Stack]
     role: Callable[[int], Role]
+    paths: Callable[[Floats], Stack] | None = None
+    """Of all trees, only what one encoded row passes. The branches beside it stop as `UNREAD`."""
 
     @classmethod
     def of(cls, nodes: Stack, roles: Sequence[Role]) -> "Members":
@@ -43,12 +66,22 @@ class Members:
         self,
         stack: Callable[[Stack], Stack] | None = None,
         role: Callable[[Role], Role] | None = None,
+        row: Callable[[Floats], Floats] | None = None,
     ) -> "Members":
-        """The same trees, passed through these functions whenever they are read."""
+        """The same trees, passed through these functions whenever they are read.
+
+        `row` takes a row of the changed trees' features to one of the present ones.
+        """
+        paths = self.paths
+        if paths and row:
+            paths = partial(_after, paths, row)
+        if paths and stack:
+            paths = partial(_after, stack, paths)
         return Members(
             self.count,
             partial(_after, stack, self.stack) if stack else self.stack,
             partial(_after, role, self.role) if role else self.role,
+            paths,
         )
 
 

@@ -1,7 +1,9 @@
 """Sending rows down a node table. This is the only place that decides which way a row goes."""
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -9,15 +11,20 @@ from treeviz.core.arrays import Array, Bools, Floats, Ints
 from treeviz.core.dataset import Dataset
 from treeviz.core.nodes import NodeTable
 
-_WALKERS = 16384
-"""So many pairs of a row and a tree go down together, which keeps them in the processor's cache."""
-_BLOCK_CELLS = 1 << 21
-"""The most numbers that a block of rows takes up, going in or coming out."""
+_BLOCK_ROWS = 32768
+"""So many rows, or pairs of a row and a tree, go down together: they fit in the cache."""
+_BLOCK_CELLS = 1 << 22
+_SWEPT_ROWS = 2048
+"""With fewer rows, a NumPy call for each split costs more than it saves."""
+_SWEPT_SHARE = 1 / 20
+"""Testing a whole column costs about this share of looking up each row's own split."""
+_SWEPT_EXITS = 160
+"""The most ways out of the swept part of a tree. Their numbers fit in a byte."""
 
 
 def route(nodes: NodeTable, data: Dataset) -> Ints:
     """The position of the leaf that each row reaches."""
-    return np.hstack(list(Router(nodes).blocks(data)))[0]
+    return Router(nodes).leaves(data)[0]
 
 
 def goes_left(nodes: NodeTable, at: Ints | int, x: Floats | float) -> Bools:
@@ -26,54 +33,64 @@ def goes_left(nodes: NodeTable, at: Ints | int, x: Floats | float) -> Bools:
     return ~Router(nodes).goes_right(splits.ravel(), values.ravel()).reshape(values.shape)
 
 
+class _Block:
+    """Some rows of the features that are split on, as (features, rows)."""
+
+    def __init__(self, data: Dataset, features: Ints, rows: slice) -> None:
+        is_dense = isinstance(data.x, np.ndarray)
+        columns = data.x[rows].T[features] if is_dense else data.dense(features, rows).T
+        self.columns = np.ascontiguousarray(columns)
+        self.n_rows = columns.shape[1]
+        self.has_missing: list[bool] = np.isnan(self.columns.min(axis=1)).tolist()
+        self._codes: dict[int, Ints] = {}
+
+    def codes(self, column: int) -> Ints:
+        """A column of categories, with -1 for missing."""
+        if column not in self._codes:
+            self._codes[column] = np.fmax(self.columns[column], -1).astype(np.intp)
+        return self._codes[column]
+
+
 class Router:
-    """Takes rows down from every root of a table, a level at a time. A leaf is its own child."""
+    """Takes rows down from every root of a table.
+
+    Rows walk a level at a time, each looking up its own split; a leaf is its own child. Where many
+    rows pass, it is quicker to sweep: to test whole columns at each split and combine the answers.
+    """
 
     def __init__(self, nodes: NodeTable) -> None:
         self.nodes = nodes
-        self.feature = np.maximum(nodes.feature, 0)
-        children = np.column_stack([nodes.left, nodes.right])
-        self.children = np.where(
-            nodes.is_leaf[:, None], np.arange(len(nodes))[:, None], children
-        ).ravel()
+        is_used = np.bincount(nodes.feature[nodes.splits], minlength=1) > 0
+        self.features = np.flatnonzero(is_used)
+        self.column = (is_used.cumsum() - 1).take(nodes.feature)
+        self.children = np.column_stack([nodes.left, nodes.right])
+        self.children[nodes.is_leaf] = np.flatnonzero(nodes.is_leaf)[:, None]
         categorical = np.flatnonzero(np.isnan(nodes.bound) & ~nodes.is_leaf)
+        # Behind a one-hot encoder, most splits share their sides with others.
         sides = nodes.category_left[categorical]
-        self.category_left = np.concatenate(list(sides)) if len(sides) else None
+        ids = np.fromiter(map(id, sides), np.uintp, len(sides))
+        _, first, same = np.unique(ids, return_index=True, return_inverse=True)
+        self.category_left = np.concatenate(list(sides[first])) if len(sides) else None
         self.first_category = np.full(len(nodes), -1)
-        self.first_category[categorical] = np.cumsum([0, *map(len, sides)])[:-1]
+        self.first_category[categorical] = np.cumsum([0, *map(len, sides[first])])[same]
 
-    def blocks(self, data: Dataset, width: int = 1) -> Iterator[Ints]:
-        """The leaves (roots, rows) of one block of rows after another.
+    def leaves(self, data: Dataset) -> Ints:
+        """(roots, rows): the position of each leaf reached."""
+        leaves, start = np.empty((len(self.nodes.roots), len(data)), np.intp), 0
+        for block in self.blocks(data):
+            k = 0
+            for group in block:
+                leaves[k : k + len(group), start : start + group.shape[1]] = group
+                k += len(group)
+            start += group.shape[1]
+        return leaves
 
-        `width` is how many numbers the caller will hold for each leaf.
-        """
-        roots = self.nodes.roots
-        used, feature = None, self.feature
-        if not isinstance(data.x, np.ndarray):
-            used, feature = np.unique(feature, return_inverse=True)
-        n_columns = data.x.shape[1] if used is None else len(used)
-        n_rows = int(np.clip(_BLOCK_CELLS // max(n_columns, width * len(roots)), 1, _WALKERS // 2))
-        for start in range(0, len(data), n_rows):
-            rows = slice(start, start + n_rows)
-            block = np.ascontiguousarray(data.x[rows] if used is None else data.dense(used, rows))
-            has_missing, step = bool(np.isnan(block.min())), _WALKERS // len(block)
-            groups = (roots[k : k + step] for k in range(0, len(roots), step))
-            yield np.vstack([self._descend(block, some, feature, has_missing) for some in groups])
-
-    def _descend(self, block: Floats, roots: Ints, feature: Ints, has_missing: bool) -> Ints:
-        values = block.ravel()
-        start = np.tile(np.arange(len(block)) * block.shape[1], len(roots))
-        at = np.repeat(roots, len(block))
-        leaf, walker = np.empty_like(at), np.arange(len(at))
-        while len(at):
-            # Setting finished rows aside costs as much as a step, so it is not done at each one.
-            for _ in range(3):
-                right = self.goes_right(at, values.take(start + feature.take(at)), has_missing)
-                at = self.children.take(2 * at + right)
-            leaf[walker] = at
-            going = np.flatnonzero(~self.nodes.is_leaf.take(at))
-            walker, start, at = walker.take(going), start.take(going), at.take(going)
-        return leaf.reshape(len(roots), -1)
+    def blocks(self, data: Dataset) -> Iterator[Iterator[Ints]]:
+        """For each block of rows, the leaves (trees, rows) of a few trees at a time."""
+        most = np.clip(_BLOCK_CELLS // max(len(self.features), 1), 1, _BLOCK_ROWS)
+        size = math.ceil(len(data) / math.ceil(len(data) / most)) if len(data) else 1
+        for start in range(0, len(data), size):
+            yield self._groups(_Block(data, self.features, slice(start, start + size)))
 
     def goes_right(self, at: Ints, x: Floats, has_missing: bool = True) -> Bools:
         """One step: the side that each value takes at the split beside it. Both are flat."""
@@ -81,11 +98,62 @@ class Router:
         if self.category_left is not None:
             first = self.first_category.take(at)
             rows = np.flatnonzero((first >= 0) & ~np.isnan(x))
-            right[rows] = ~self.category_left[first[rows] + x[rows].astype(np.intp)]
+            right[rows] = ~self.category_left.take(first.take(rows) + x.take(rows).astype(np.intp))
         if has_missing:
             rows = np.flatnonzero(np.isnan(x))
-            right[rows] = ~self.nodes.missing_left[at[rows]]
+            right[rows] = ~self.nodes.missing_left.take(at.take(rows))
         return right
+
+    def _groups(self, block: _Block) -> Iterator[Ints]:
+        roots, rows = self.nodes.roots, np.arange(block.n_rows)
+        if block.n_rows < _SWEPT_ROWS:
+            for k in range(0, len(roots), step := _BLOCK_ROWS // block.n_rows):
+                some = roots[k : k + step]
+                at = self._walk(block, some.repeat(len(rows)), np.tile(rows, len(some)))
+                yield at.reshape(len(some), -1)
+            return
+        for root, size in zip(roots.tolist(), np.diff(roots, append=len(self.nodes)), strict=True):
+            exits: list[int] = []
+            least = self.nodes.weight[root] * _SWEPT_SHARE if size > _SWEPT_EXITS else -np.inf
+            taken = self._sweep(block, root, exits, least, _SWEPT_EXITS)
+            at = np.take(exits, taken) if len(exits) > 1 else np.full(len(rows), root)
+            yield (at if len(exits) > size // 2 else self._walk(block, at, rows))[None]
+
+    def _walk(self, block: _Block, at: Ints, rows: Ints) -> Ints:
+        """The leaves under these nodes that these rows reach."""
+        values, has_missing = block.columns.ravel(), any(block.has_missing)
+        leaf, walker = at, np.arange(len(at))
+        while len(going := np.flatnonzero(~self.nodes.is_leaf.take(at))):
+            walker, rows, at = walker.take(going), rows.take(going), at.take(going)
+            # Setting finished rows aside costs as much as a step, so it is not done at each one.
+            for _ in range(3):
+                x = values.take(self.column.take(at) * block.n_rows + rows)
+                at = self.children.take(2 * at + self.goes_right(at, x, has_missing))
+            leaf[walker] = at
+        return leaf
+
+    def _sweep(self, block: _Block, at: int, exits: list[int], least: float, room: int) -> Any:
+        """Lists the nodes at which sweeping under `at` stops, and tells which each row takes.
+
+        It stops at nodes that weigh under `least`, and at `room` exits, which bounds the recursion.
+        """
+        nodes, first = self.nodes, len(exits)
+        if nodes.is_leaf.item(at) or nodes.weight.item(at) < least or room < 2:
+            exits.append(at)
+            return 0
+        on_left = self._sweep(block, nodes.left.item(at), exits, least, room - 1)
+        n_left = len(exits) - first
+        on_right = self._sweep(block, nodes.right.item(at), exits, least, room - n_left)
+        column, sides = self.column.item(at), nodes.category_left[at]
+        if sides is not None:
+            right = ~np.append(sides, nodes.missing_left[at]).take(block.codes(column))
+        elif block.has_missing[column] and not nodes.missing_left[at]:
+            right = ~(block.columns[column] <= nodes.bound.item(at))
+        else:
+            right = block.columns[column] > nodes.bound.item(at)
+        # Exits on the right have the larger numbers.
+        taken = right.view(np.uint8) * (on_right + n_left)
+        return np.maximum(on_left, taken) if n_left > 1 else taken
 
 
 class Placement:

@@ -76,7 +76,9 @@ class Stack(NodeTable):
         """Some consecutive trees."""
         starts = self.starts[members.start : members.stop + 1]
         columns = self._columns(slice(starts[0], starts[-1]))
-        children = {side: shifted(columns[side], -starts[0]) for side in ("left", "right")}
+        children: dict[str, Any] = {
+            side: shifted(columns[side], -starts[0]) for side in ("left", "right")
+        }
         return Stack(**columns | children, starts=starts - starts[0])
 
     def without_strays(self) -> "Stack":
@@ -112,7 +114,7 @@ def shifted(children: Ints, offset: Any) -> Ints:
     return np.where(children == NONE, NONE, children + offset)
 
 
-def _padded(value: Floats, shape: Ints) -> Floats:
+def _padded(value: Floats, shape: Array) -> Floats:
     lacking = shape - value.shape[1:]
     return np.pad(value, [(0, 0), *((0, n) for n in lacking)]) if lacking.any() else value
 

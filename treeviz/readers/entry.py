@@ -22,6 +22,16 @@ def read(
 ) -> Tree | Ensemble:
     """A fitted model as a `Tree` or an `Ensemble`, which remembers X and y if they are given.
 
+    Parameters
+    ----------
+    model
+        A tree, forest or boosted model of scikit-learn, XGBoost or LightGBM, alone or inside a
+        pipeline, a search or another wrapper. A `Tree` or an `Ensemble` is taken as it is.
+    X, y, sample_weight
+        Raw rows, as the model itself takes them. They need not be the training data.
+    feature_names, class_names
+        A list in the model's order, or a dict from the model's own names.
+
     Examples
     --------
     >>> import treeviz as tv

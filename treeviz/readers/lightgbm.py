@@ -120,7 +120,9 @@ class _Stages:
         for at, k in zip(splits.tolist(), stack.member(splits).tolist(), strict=True):
             codes = self.features.codes[stack.feature[at]]
             if decision[at] & _CATEGORICAL:
-                sides = bits(_bitset(trees[k], int(stated[at])), codes.max(initial=0) + 1)[codes]
+                sides = bits(_bitset(trees[k], int(stated[at])), int(codes.max(initial=0)) + 1)[
+                    codes
+                ]
             else:
                 # Ordered categories are split as numbers.
                 is_missing = (codes == 0) & (decision[at] >> 2 == _ZERO_TOO)

@@ -18,7 +18,13 @@ from treeviz.core.target import Output, Target
 from treeviz.core.training import Training
 from treeviz.readers.bisection import last_within
 from treeviz.readers.boosting import in_turn, summed
-from treeviz.readers.sklearn_tree import read_schema, read_stack, read_target, read_training
+from treeviz.readers.sklearn_tree import (
+    around_path,
+    read_schema,
+    read_stack,
+    read_target,
+    read_training,
+)
 
 
 def read_forest(model: Any) -> Ensemble:
@@ -70,7 +76,9 @@ def read_isolation_forest(model: Any) -> Ensemble:
         "isolation", cutoff=last_within(LINKS["isolation"], below_offset, np.ones(1)).item()
     )
     stages = summed((link, "relative path length"), forest.target, 0, in_turn(n_trees, 1))
-    return forest.ensemble(replace(stages, kind="mean", divisor=n_trees * ordinary))
+    return forest.ensemble(
+        replace(stages, kind="mean", divisor=n_trees * ordinary), has_paths=False
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,12 +94,25 @@ class _Trees:
     def of(cls, model: Any, schema: Schema, target: Target) -> "_Trees":
         return cls(copy.copy(model), tuple(model.estimators_), schema, target)
 
-    def ensemble(self, combination: Combination) -> Ensemble:
-        members = Members(len(self.trees), self.stack, self.role)
+    def ensemble(self, combination: Combination, has_paths: bool = True) -> Ensemble:
+        members = Members(len(self.trees), self.stack, self.role, self.paths if has_paths else None)
         return Ensemble(members, self.schema, self.target, combination, type(self.model).__name__)
 
-    def stack(self, members: range) -> Stack:
-        return read_stack([self.trees[k] for k in members], self.schema)
+    def stack(self, members: range, kept: list[Ints] | None = None) -> Stack:
+        return read_stack([self.trees[k] for k in members], self.schema, kept)
+
+    def paths(self, row: Floats) -> Stack:
+        n_labels = np.array(
+            [len(f.categories) if f.kind == "category" else np.nan for f in self.schema.features]
+        )
+        with np.errstate(over="ignore"):
+            own = np.where(row == n_labels, np.nan, row).astype(np.float32)
+        kept = [around_path(tree, own[self.features(k)]) for k, tree in enumerate(self.trees)]
+        return self.stack(range(len(kept)), kept)
+
+    def features(self, k: int) -> Any:
+        """The model's column for each of a member's."""
+        return slice(None)
 
     def role(self, k: int) -> Role:
         return Role(self.target, self.training(k))
@@ -124,8 +145,8 @@ class _Forest(_Trees):
 
 
 class _Bag(_Trees):
-    def stack(self, members: range) -> Stack:
-        stack = super().stack(members)
+    def stack(self, members: range, kept: list[Ints] | None = None) -> Stack:
+        stack = super().stack(members, kept)
         features = np.array([self.features(k) for k in members])
         own = features[stack.member(np.arange(len(stack))), stack.feature]
         return replace(stack, feature=np.where(stack.is_leaf, NONE, own))
@@ -146,7 +167,6 @@ class _Bag(_Trees):
         )
 
     def features(self, k: int) -> Ints:
-        """The model's column for each of a member's."""
         return self.model.estimators_features_[k]
 
 
@@ -157,8 +177,8 @@ class _AdaBoost(_Trees):
 
 
 class _Isolation(_Bag):
-    def stack(self, members: range) -> Stack:
-        stack = super().stack(members)
+    def stack(self, members: range, kept: list[Ints] | None = None) -> Stack:
+        stack = super().stack(members, kept)
         assert stack.n_rows is not None
         # In sklearn's own order of operations: rows of its training data lie right on the cutoff.
         length = (stack.depth + 1) + _path_length(stack.n_rows) - 1.0

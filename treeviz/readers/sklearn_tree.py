@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from treeviz.core.arrays import Array, Bools
+from treeviz.core.arrays import Array, Bools, Ints
 from treeviz.core.conditions import float32_bounds, float32_step
-from treeviz.core.members import Role, tree_of
+from treeviz.core.members import UNREAD, Role, tree_of
 from treeviz.core.nodes import NONE
 from treeviz.core.schema import Schema
 from treeviz.core.stack import Stack, layout, shifted
@@ -95,20 +95,24 @@ def with_labels_of(tree: Tree, y: Any) -> Tree:
     return replace(tree, target=replace(tree.target, outputs=(Output.of_classes(labels),)))
 
 
-def read_stack(models: Sequence[Any], schema: Schema) -> Stack:
-    """The nodes of some trees that were fitted in the same way."""
+def read_stack(models: Sequence[Any], schema: Schema, kept: Sequence[Ints] | None = None) -> Stack:
+    """The nodes of some trees that were fitted in the same way: all, or the ids `kept` of each."""
     trees = [model.tree_ for model in models]
+    chosen: Sequence[Any] = kept or [slice(None)] * len(trees)
 
     def column(name: str, dtype: Any, default: Any = None) -> Any:
         if not hasattr(trees[0], name):
             return default
-        return np.concatenate(
-            [getattr(tree, name) for tree in trees], dtype=dtype, casting="unsafe"
-        )
+        pieces = [getattr(tree, name)[own] for tree, own in zip(trees, chosen, strict=True)]
+        return np.concatenate(pieces, dtype=dtype, casting="unsafe")
 
-    starts, first = layout([len(tree.children_left) for tree in trees])
-    left = shifted(column("children_left", np.intp), first)
-    right = shifted(column("children_right", np.intp), first)
+    starts, first = layout(list(map(len, kept or [tree.children_left for tree in trees])))
+    ids = np.concatenate(kept) if kept else np.arange(len(first)) - first
+    stated_left = column("children_left", np.intp)
+    left, right = (
+        _among(ids, first, children) if kept else shifted(children, first)
+        for children in (stated_left, column("children_right", np.intp))
+    )
     is_split, n_rows = left != NONE, column("n_node_samples", np.intp)
     feature = np.where(is_split, column("feature", np.intp), NONE)
     # Best-first growth leaves stale split fields at leaves.
@@ -128,7 +132,7 @@ def read_stack(models: Sequence[Any], schema: Schema) -> Stack:
     model = models[0]
     best_first = getattr(model, "max_leaf_nodes", None) and not getattr(model, "ccp_alpha", 0)
     return Stack(
-        id=np.arange(len(left)) - first,
+        id=ids,
         left=left,
         right=right,
         feature=feature,
@@ -141,11 +145,33 @@ def read_stack(models: Sequence[Any], schema: Schema) -> Stack:
         impurity=np.maximum(column("impurity", np.float64), 0.0),
         weight=column("weighted_n_node_samples", np.float64, n_rows.astype(np.float64)),
         n_rows=n_rows,
-        stated_rank=left - first if best_first else None,
+        stated_rank=stated_left if best_first else None,
+        stop=np.where(~is_split & (stated_left != NONE), UNREAD, "") if kept else None,
         starts=starts,
         # sklearn keeps no record of missing values, but without any they go to the larger child.
         saw_missing=is_split & ((missing_left != to_larger) | np.isinf(threshold)),
     )
+
+
+def _among(ids: Ints, first: Ints, children: Ints) -> Ints:
+    """The positions of children among the nodes that are kept of their trees, if they are."""
+    apart = first * (max(ids.max(), children.max()) + 2)
+    found = np.minimum(np.searchsorted(apart + ids, apart + children), len(ids) - 1)
+    return np.where((apart + ids)[found] == apart + children, found, NONE)
+
+
+def around_path(model: Any, row: Array) -> Ints:
+    """The ids of the nodes on a float32 row's path and of their children, in order."""
+    tree = model.tree_
+    if model.max_leaf_nodes:
+        return np.arange(tree.node_count)
+    # Ids are in preorder, so the leaf's own tells each turn.
+    leaf, right = tree.apply(row[None]).item(), tree.children_right
+    ids, at = [0], 0
+    while at != leaf:
+        ids += [at + 1, other := right.item(at)]
+        at = other if leaf >= other else at + 1
+    return np.array(sorted(ids))
 
 
 def bits(words: Array, n: int) -> Bools:

@@ -9,7 +9,7 @@ import numpy as np
 
 from treeviz.core.arrays import Floats
 from treeviz.core.ensemble import Ensemble
-from treeviz.core.members import Role
+from treeviz.core.members import Members, Role
 from treeviz.core.stack import Stack
 from treeviz.core.tree import Tree
 from treeviz.readers.raw import lineage
@@ -69,7 +69,7 @@ def _rescaled(part: Ensemble, inverse: Callable[[Floats], Floats]) -> Ensemble:
         value = stack.value * factor[slots] + in_leaves[slots]
         return replace(stack, value=value, impurity=stack.impurity * factor[0] ** (power or 0))
 
-    members = replace(part.members, stack=rescale)
+    members = Members(len(part), rescale, part.members.role)
     return replace(
         part,
         members=members if is_known else members.changed(role=_without_criterion),

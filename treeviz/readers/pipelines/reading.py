@@ -55,7 +55,7 @@ def read_pipeline(model: Any, X: Any, read: Callable[..., Tree | Ensemble]) -> T
     schema = _with_kinds(features.schema, inner.schema, of_tracks)
     resamples = is_pipeline and any(hasattr(step, "fit_resample") for _, step in model.steps)
     undoing = Undoing(schema, tracks, of_tracks, resamples or tracer.is_cross_fitted)
-    members = inner.members.changed(undoing.stack, undoing.role)
+    members = inner.members.changed(undoing.stack, undoing.role, undoing.row)
     notes = (*features.notes, *inner.notes)
     return like(found, replace(inner, members=members, schema=schema, notes=notes))
 

@@ -31,7 +31,7 @@ _SPARSE = {"sklearn._VectorizerMixin", "sklearn.TfidfTransformer", "sklearn.Feat
 class Expected(NamedTuple):
     """What the next step knows of a step's outputs, for one that cannot tell itself."""
 
-    count: int | None = None
+    width: int | None = None
     names: Any = None
 
     @classmethod
@@ -137,12 +137,12 @@ def _output_names(step: Any, flow: Flow, expected: Expected) -> list[str]:
             continue
     if expected.names is not None:
         return [str(name) for name in expected.names]
-    if expected.count is None:
+    if expected.width is None:
         raise UnknownOutputs(
             f"The step {type(step).__name__} does not say which columns it gives. "
             "Give it a get_feature_names_out method, or for a function feature_names_out=."
         )
-    return [f"{type(step).__name__.lower()}{j}" for j in range(expected.count)]
+    return [f"{type(step).__name__.lower()}{j}" for j in range(expected.width)]
 
 
 def _is_sparse(step: Any, before: Tap) -> bool | None:

@@ -117,7 +117,7 @@ class Track:
         """The values of the source that the maps take to these, unless there are many."""
         if not self.has("map"):
             return marks
-        curve, found = self.curve(), []
+        curve, found = self.curve(), list[float]()
         for mark in (mark for mark in marks if isinstance(mark, Real)):
             x = curve.last_within(np.array([mark], float))[0]
             while np.isfinite(x) and curve(np.array([x]))[0] == mark:

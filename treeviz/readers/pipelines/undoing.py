@@ -52,6 +52,16 @@ class Undoing:
             training=replace(role.training, parameters=parameters, sampled=sampled)
         )
 
+    def row(self, row: Floats) -> Floats:
+        """The model's columns for one encoded row."""
+        values = row[self.feature]
+        for j, (feature, track) in enumerate(zip(self.feature.tolist(), self.tracks, strict=True)):
+            if self.schema[feature].kind == "category":
+                values[j] = self._table(feature, track)[int(np.fmax(values[j], -1))]
+            elif track.ops:
+                values[j] = track.through(values[j : j + 1])[0]
+        return values
+
     def _table(self, feature: int, track: Track) -> Floats:
         """A column's value for each category, for an unseen label, and for a missing one."""
         if (feature, track.ops[:-1]) not in self._tables:
@@ -111,9 +121,10 @@ def _mapped_back(curve: Curve, old: Stack, at: Ints) -> tuple[Floats, Floats, Fl
     bound = curve.last_within(limit if curve.sign > 0 else np.nextafter(limit, np.inf))
     own, unit = old.slack[at], float32_step(np.maximum(np.abs(stated), 1))
     places = stated + np.array([np.zeros(len(at)), -own, own, -unit, unit])
-    threshold, *ends = curve.inverse(places.ravel()).reshape(places.shape)
+    found = curve.inverse(places.ravel()).reshape(places.shape)
+    threshold: Any = found[0]
     with np.errstate(invalid="ignore"):
-        reach = np.abs(ends - threshold)
+        reach = np.abs(found[1:] - threshold)
         # Near the centre a scaled threshold's own step is finer than the values that it came from.
         slack = np.maximum(reach[:2].min(0), np.minimum(reach[2:].min(0), float32_step(threshold)))
         is_smooth = np.abs(threshold - bound) <= 4 * slack
