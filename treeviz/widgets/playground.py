@@ -164,9 +164,9 @@ class Playground(Releasing, w.VBox):
         buttons = {"Force": self._on_force, "Release": self._on_release}
         row = [self._feature, self._threshold]
         for name, action in buttons.items():
-            row.append(w.Button(description=name, layout={"width": "auto"}))
+            row.append(w.Button(description=name, layout={"width": "auto", "flex": "none"}))
             row[-1].on_click(weakly(action))
-        return [w.HTML("<b>Force a split at the selected node</b>"), _flowing(row)]
+        return [w.HTML("<b>Force a split at the selected node</b>"), w.HBox(row)]
 
     def _grow(self, forced: dict[str, Any] | None = None) -> tuple[Tree, Any]:
         weights = {label: slider.value for label, slider in self.class_weight.items()}

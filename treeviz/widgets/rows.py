@@ -87,7 +87,7 @@ def _options(feature: Feature) -> list[str]:
 
 
 def _explanation(account: Account) -> Json:
-    whose = "The fitted tree" if isinstance(account.model, Tree) else "The whole model"
+    whose = "Uncut, the tree" if isinstance(account.model, Tree) else "The whole model"
     title = f"{whose} predicts {sentences.outcome(account)}."
     if not account.is_additive:
         return {"title": title, "terms": []}

@@ -35,10 +35,18 @@ export class ScorePanel {
     );
   }
 
+  /** Past the leaves that the depth allows, the curve would only be flat. */
+  private reachableStops(): number[] {
+    const stops = this.stops[this.along];
+    if (this.along !== "max_leaf_nodes") return stops;
+    const most = this.session.mostLeaves();
+    return stops.slice(0, stops.findIndex((stop) => stop >= most) + 1);
+  }
+
   private draw(): void {
     const { session, along } = this;
     const { series, name, is_share } = this.scores;
-    const stops = this.stops[along];
+    const stops = this.reachableStops();
     const table = stops.map((stop) =>
       this.score(session.tree.splits({ ...session.limits, [along]: stop })),
     );

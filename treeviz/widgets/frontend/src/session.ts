@@ -58,6 +58,11 @@ export class Session {
     this.fetchCards();
   }
 
+  /** The leaves of the tree that only `max_depth` has cut. */
+  mostLeaves(): number {
+    return this.tree.splits({ ...this.limits, max_leaf_nodes: Infinity, ccp_alpha: 0 }).length + 1;
+  }
+
   isSplit(at: number): boolean {
     return this.cut.leaves[at] > 1;
   }

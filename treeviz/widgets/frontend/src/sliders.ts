@@ -79,8 +79,7 @@ export class Sliders {
   /** Carry on from the present size, or start again from the root if there is no more to add. */
   private grow(): void {
     const { session } = this;
-    const most =
-      session.tree.splits({ ...session.limits, max_leaf_nodes: Infinity, ccp_alpha: 0 }).length + 1;
+    const most = session.mostLeaves();
     const step = (max_leaf_nodes: number, pause: number) => {
       session.set({ max_leaf_nodes, ccp_alpha: 0 });
       if (max_leaf_nodes >= most) return this.stop();
