@@ -56,6 +56,7 @@ def test_orientation(tree):
         Drawn(tv.draw(small, orientation=each)).cards.values() for each in (None, "left-right")
     )
     assert left.x < right.x and left.y == right.y
+    assert upper.branch == f"{root.name} {left.branch}"
     assert root.x < upper.x == lower.x and upper.y < lower.y
     assert tv.draw(wide).svg == tv.draw(wide, orientation="left-right").svg
 
@@ -73,6 +74,7 @@ def test_plain_boxes():
     drawn = Drawn(tv.draw(model, style="plain", impurity=True))
     assert drawn[0].lines == ["x0 ≤ 1.5", "b (67%)", "3 rows", "[1, 2]", "gini 0.444"]
     assert [drawn[k].branch for k in drawn.children(0)] == ["yes", "no"]
+    assert drawn[2].tooltip.startswith("node 2: x0 > 1.5")
 
 
 def test_hold_out_rows_and_flags():

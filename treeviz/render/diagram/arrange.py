@@ -42,7 +42,8 @@ class Arrangement:
 
     def __init__(self, shown: Shown, *, turned: bool) -> None:
         """`turned` makes levels run from left to right."""
-        self.shown, self.turned, faces = shown, turned, shown.faces
+        faces = list(map(shown.cards.type.sideways, shown.faces)) if turned else shown.faces
+        self.shown, self.turned, self.faces = shown, turned, faces
         # Sideways, a card gets its pill's room on both sides, which keeps links in its middle.
         breadths = [face.height + 2 * face.rise if turned else face.width for face in faces]
         self.lengths = [face.width if turned else face.height for face in faces]
@@ -63,7 +64,7 @@ class Arrangement:
         leaving = [0.0] * len(shown.ids)
         for parent, flow in zip(shown.parents[1:], shown.flows[1:], strict=True):
             leaving[parent] += flow
-        for k, (node, face) in enumerate(zip(shown.ids, shown.faces, strict=True)):
+        for k, (node, face) in enumerate(zip(shown.ids, self.faces, strict=True)):
             on_path = shown.positions[k] in shown.cards.on_path
             along = self._bands[shown.levels[k]][1]
             if self.turned:
@@ -82,9 +83,9 @@ class Arrangement:
         shown, n = self.shown, max(self.shown.levels) + 1
         reaches, rises, longest = [0] * n, [0] * n, [0] * n
         for k, level in enumerate(shown.levels):
-            longest[level] = max(longest[level], self.lengths[k])
+            longest[level] = max(longest[level], self.lengths[k] + self.faces[k].overhang)
             if not self.turned:
-                rises[level] = max(rises[level], shown.faces[k].rise)
+                rises[level] = max(rises[level], self.faces[k].rise)
             if k:
                 move = abs(self.centres[k] - self.centres[shown.parents[k]])
                 bulk = min(round(0.7 * shown.flows[k]), move) * shown.cards.has_ribbons

@@ -62,8 +62,8 @@ class Caption:
     def _ramp(self) -> None:
         cards, coloring, ruler = self.cards, self.cards.coloring, self.rulers["small"]
         (low, high), values, y = coloring.scale, coloring.value[:, 0], self.height + 12
-        start = "≤ " * bool(values.min() < low) + number(low, high - low)
-        end = "≥ " * bool(values.max() > high) + number(high, high - low)
+        start = "≤ " * bool(values.min() < low) + number(low, high - low, digits=4)
+        end = "≥ " * bool(values.max() > high) + number(high, high - low, digits=4)
         if len(cards.labels.output_names) > 1:
             start = f"{ruler.shorten(cards.labels.output_names[cards.output], 120)}: {start}"
         x = round(ruler.width(start)) + 5

@@ -15,6 +15,7 @@ _MIN_TEXT = 96
 _SHARED_LINE = 130
 _PILL_TEXT = 190
 _PILL_LINES = 8
+_PILL_PAD = 7
 _PILL_DROP = 9
 """How far the pill reaches into the frame."""
 
@@ -28,6 +29,10 @@ class Card(NamedTuple):
     """How far the pill stands out above the frame."""
     items: Sequence[Item]
     tooltip: str
+    condition: str = ""
+    """What leads here, with the name of the parent's feature."""
+    overhang: int = 0
+    """How far the pill stands out to the right."""
 
 
 class Part(NamedTuple):
@@ -100,6 +105,7 @@ class Typesetter:
         frame: Callable[[int, int], list[Item]],
         parts: Sequence[Part],
         branch: str,
+        condition: str,
         tooltip: str,
     ) -> Card:
         """Parts in a frame, which is made for the width and height that they need."""
@@ -111,13 +117,22 @@ class Typesetter:
             inside += part.paint(top, room)
             top += part.height
         width, height = room + 2 * PAD, math.ceil(top + 6)
-        rise = 15 * len(lines) + 5 - _PILL_DROP if branch else 0
-        if branch:
-            half = math.ceil(label_width / 2) + 7
-            inside.append(Box("pill", width / 2 - half, -rise, 2 * half, rise + _PILL_DROP, 10))
-            for k, line in enumerate(lines):
-                inside.append(Text("branch", width / 2, 14 + 15 * k - rise, line, "middle"))
-        return Card(width, height, rise, frame(width, height) + inside, tooltip)
+        pill, rise = _pill(lines, label_width, width / 2) if branch else ([], 0)
+        return Card(width, height, rise, frame(width, height) + inside + pill, tooltip, condition)
+
+    def sideways(self, card: Card) -> Card:
+        """The card for a link that enters from the left, and so does not pass through the pill.
+
+        A bare test there would seem to be about the card's own feature, so it names the parent's.
+        """
+        if not card.condition:
+            return card
+        lines, width = self._wrapped(self.rulers["branch"], card.condition, MAX_TEXT, _PILL_LINES)
+        half = math.ceil(width / 2) + _PILL_PAD
+        pill, rise = _pill(lines, width, half)
+        items = [item for item in card.items if item.style not in ("pill", "branch")] + pill
+        overhang = max(2 * half - card.width, 0)
+        return Card(card.width, card.height, rise, items, card.tooltip, card.condition, overhang)
 
     @staticmethod
     def _wrapped(ruler: Ruler, text: str, room: float, most: int) -> tuple[list[str], float]:
@@ -125,3 +140,10 @@ class Typesetter:
             return [text], width
         lines = ruler.wrap(text, room, most)
         return lines, max(map(ruler.width, lines))
+
+
+def _pill(lines: Sequence[str], width: float, middle: float) -> tuple[list[Item], int]:
+    """A pill on the top edge of a frame, and how far it rises."""
+    half, rise = math.ceil(width / 2) + _PILL_PAD, 15 * len(lines) + 5 - _PILL_DROP
+    texts = [Text("branch", middle, 14 + 15 * k - rise, s, "middle") for k, s in enumerate(lines)]
+    return [Box("pill", middle - half, -rise, 2 * half, rise + _PILL_DROP, 10), *texts], rise

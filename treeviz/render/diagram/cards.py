@@ -1,6 +1,6 @@
 """What each node's card says: as a split, as a leaf, or folded."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -71,7 +71,7 @@ class Cards:
                 raise ValueError("valid is a check of another tree or output. Pass its X and y.")
         words = Wording(tree, row, others=holdout.datasets if holdout else (), digits=digits)
         return cls(
-            Labels(words),
+            Labels(words, brief=True),
             as_theme(theme),
             output=k,
             holdout=holdout,
@@ -129,8 +129,12 @@ class Cards:
         return self.coloring.ribbon(at, root)
 
     def branch(self, at: int) -> str:
-        """What the pill on a card says."""
+        """The test on the parent's feature that leads to a node."""
         return self.words.test(self.words.branch(at)) if at else ""
+
+    def pill(self, at: int, test: str) -> str:
+        """What the pill on a card says, given the test that leads to it."""
+        return test
 
     def feature_name(self, at: int) -> str:
         return self.tree.schema[self.nodes.feature.item(at)].name
@@ -167,16 +171,14 @@ class Cards:
     def _card(
         self, at: int, frame: Callable[[int, int], list[Item]], parts: list[Part], *more: str
     ) -> Card:
-        branch = self.branch(at)
-        return self.type.card(frame, parts, branch, self._tooltip(at, branch, more))
-
-    def _tooltip(self, at: int, branch: str, more: Sequence[str]) -> str:
-        """All that a card may have shortened, whole."""
-        node = f"node {self.nodes.id.item(at)}"
+        node, pill, condition = f"node {self.nodes.id.item(at)}", "", ""
         if at:
-            node += f": {self.feature_name(self.nodes.parent.item(at))} {branch}"
-        details = self.holdout.details(at) if self.holdout else []
-        return "\n".join([node, *more, *details])
+            test = self.branch(at)
+            condition = f"{self.feature_name(self.nodes.parent.item(at))} {test}"
+            node, pill = f"{node}: {condition}", self.pill(at, test)
+        # The tooltip has all that the card may have shortened.
+        tooltip = "\n".join([node, *more, *(self.holdout.details(at) if self.holdout else [])])
+        return self.type.card(frame, parts, pill, condition, tooltip)
 
     def _small_print(
         self, at: int, facts: list[str], above: list[Part], *, is_leaf: bool

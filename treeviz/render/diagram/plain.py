@@ -37,8 +37,8 @@ class PlainCards(Cards):
 
         return self._card(at, frame, parts, question or "\n".join(labels.prediction(at)))
 
-    def branch(self, at: int) -> str:
-        return "" if not at else "yes" if self.nodes.left[self.nodes.parent[at]] == at else "no"
+    def pill(self, at: int, test: str) -> str:
+        return "yes" if self.nodes.left[self.nodes.parent[at]] == at else "no"
 
     def _fill(self, at: int) -> str:
         coloring = self.coloring
