@@ -85,10 +85,13 @@ class Batch:
         bound = self.mean(np.abs(by_slot)) if bound is None else bound
         unit = np.maximum(bound * TICK, 1e-290)
         weighted = by_slot if self.row_weights is None else by_slot * self.row_weights
-        return self._term((weighted * self.spread(1 / self.weight / unit)).astype(np.int64), unit)
+        return self.exact_term(
+            (weighted * self.spread(1 / self.weight / unit)).astype(np.int64), unit
+        )
 
-    def _term(self, ticks: Array, unit: Floats | float) -> Term:
-        return Term(self, self.by_row(ticks), self.sum(ticks), unit)
+    def exact_term(self, ticks: Array, worth: Floats | float) -> Term:
+        """A term of whole numbers, given by slot."""
+        return Term(self, self.by_row(ticks), self.sum(ticks), worth)
 
     def slots_of(self, nodes: Bools) -> Ints:
         return np.flatnonzero(self.spread(nodes))
@@ -140,7 +143,7 @@ class Batch:
     @cached_property
     def shares(self) -> Term:
         """The term that sums to shares of a node's weight. No row counts for nothing."""
-        return self._term(np.maximum((self.share / TICK).astype(np.int64), 1), TICK)
+        return self.exact_term(np.maximum((self.share / TICK).astype(np.int64), 1), TICK)
 
     @cached_property
     def counts(self) -> tuple[Ints, Ints]:

@@ -3,6 +3,8 @@
 Gini and entropy both sum some `formula(p)` over the classes. When a row crosses the cut, only the
 part of its own class changes. So sort the rows by class, work out each row's step there, and put
 the steps back in the feature's order: their running sum is the sum over all classes.
+
+Where the cuts are few, it is quicker to count each class at each of them.
 """
 
 from collections.abc import Callable, Iterator
@@ -33,6 +35,22 @@ class Classes:
     def terms(self) -> Iterator[Term]:
         """For each class that occurs, the term that sums to its share."""
         return (self.batch.term(self.by_slot == code) for code in np.unique(self.by_slot))
+
+    @cached_property
+    def mask(self) -> int:
+        """The bits that it takes to count the rows of any node."""
+        return (1 << int(self.batch.sizes.max()).bit_length()) - 1
+
+    @cached_property
+    def counters(self) -> list[tuple[Term, range]]:
+        """Terms that count several classes at once, each in the bits above a shift of its own."""
+        width, counters = self.mask.bit_length(), []
+        for first in range(0, self.n_classes, 63 // width):
+            shifts = range(0, width * min(63 // width, self.n_classes - first), width)
+            ones = np.zeros(self.n_classes, np.int64)
+            ones[first : first + len(shifts)] = 1 << np.array(shifts)
+            counters.append((self.batch.exact_term(ones.take(self.by_slot), 1.0), shifts))
+        return counters
 
     def steps(self, formula: Formula, side: int, order: Ints, by_class: Ints) -> tuple[Array, Term]:
         """What each row adds to a side's sum, in the order `by_class`, and how to read the sums."""

@@ -50,18 +50,36 @@ class Candidates(ABC):
 
     def over_classes(self, classes: Classes, formula: Formula, side: int) -> Floats:
         """The sum of `formula(p)` over the classes, p being a class's part of a side's `share`."""
-        return sum(formula(self.sum(term, side)) for term in classes.terms)  # type: ignore[return-value]
+        if self.batch.row_weights is not None:
+            return np.sum([formula(self.sum(term, side)) for term in classes.terms], axis=0)
+        share, total = self.pick(self.batch.share), np.zeros(self.shape, np.int64)
+        for counter, shifts in classes.counters:
+            counts = self._ticks(self._once(counter, self.running), counter, side)
+            for shift in shifts:
+                total += in_steps(formula, (counts >> shift & classes.mask) * share)
+        return total * STEP
 
     def deviation(self, target: Ranked, side: int) -> Floats:
         """A side's share times the mean distance of its targets from their median."""
-        raise NotImplementedError
+        raise TypeError("A median needs the rows of each side, which these candidates lack.")
+
+    def _once(self, key: Any, work: Callable[[Any], Any]) -> Any:
+        """Both sides need the same work."""
+        if key not in self._done:
+            self._done[key] = work(key)
+        return self._done[key]
+
+    @cached_property
+    def _done(self) -> dict[Any, Any]:
+        return {}
+
+    def _ticks(self, running: Array, term: Term, side: int) -> Array:
+        if side == LEFT:
+            return running - self.pick(term.before)
+        return self.pick(term.through) - running
 
     def _side(self, running: Array, term: Term, side: int) -> Floats:
-        if side == LEFT:
-            ticks = running - self.pick(term.before)
-        else:
-            ticks = self.pick(term.through) - running
-        sums = ticks.astype(np.float64)
+        sums = self._ticks(running, term, side).astype(np.float64)
         sums *= term.unit if isinstance(term.unit, float) else self.pick(term.unit)
         return sums
 
@@ -85,7 +103,6 @@ class Cuts(Candidates):
         self, batch: Batch, order: Ints, ends: Bools | None = None, kept: Ints | None = None
     ) -> None:
         self.batch, self.order, self.ends, self.kept = batch, order, ends, kept
-        self._done: dict[Any, Any] = {}
         if ends is not None:
             ends |= batch.is_last
             if 3 * np.count_nonzero(ends) < ends.size:
@@ -120,9 +137,9 @@ class Cuts(Candidates):
         return super().share
 
     def over_classes(self, classes: Classes, formula: Formula, side: int) -> Floats:
-        if self._has_few_runs(classes):
-            counts = self._once(classes, self._class_counts)[side]
-            return in_steps(formula, counts * self.pick(self.batch.share)).sum(axis=0) * STEP
+        n_cuts = self.order.size if self.kept is None else len(self.kept)
+        if self.batch.row_weights is None and n_cuts * classes.n_classes < 2 * self.order.size:
+            return super().over_classes(classes, formula, side)
         by_class = self._once(classes, self._by_class)
         steps, term = classes.steps(formula, side, self.order, by_class)
         in_order = np.empty(self.order.shape, np.int64)
@@ -162,34 +179,11 @@ class Cuts(Candidates):
         np.cumsum(ticks, axis=1, out=ticks)
         return ticks if self.kept is None else ticks.take(self.kept)
 
-    def _once(self, key: Any, work: Callable[[Any], Any]) -> Any:
-        """Both sides need the same work."""
-        if key not in self._done:
-            self._done[key] = work(key)
-        return self._done[key]
-
     def _by_class(self, classes: Classes) -> Ints:
         """Flat places in `order`, sorted by class within each ordering."""
         by_class = classes.code.take(self.order).argsort(kind="stable")
         by_class[1:] += self.order.shape[1] * np.arange(1, len(self.order))[:, None]
         return by_class
-
-    def _has_few_runs(self, classes: Classes) -> bool:
-        """Whether it is quicker to count each run's classes than to take a step for each row."""
-        if self.ends is None or self.kept is None or self.batch.row_weights is not None:
-            return False
-        return 2 * len(self.kept) * classes.n_classes < self.order.size
-
-    def _class_counts(self, classes: Classes) -> tuple[Ints, Ints]:
-        """(classes, candidates): the rows on the left, and those on the right."""
-        assert self.kept is not None
-        k, n_runs = classes.n_classes, len(self.kept)
-        cell = np.arange(0, k * n_runs, k).repeat(np.diff(self.kept, prepend=-1))
-        cell += classes.code.take(self.order.ravel())
-        running = np.bincount(cell, minlength=k * n_runs).reshape(n_runs, k).T.cumsum(axis=1)
-        through, runs = running.take(self._lasts, axis=1), np.diff(self._lasts, prepend=-1)
-        right = through.repeat(runs, axis=1) - running
-        return np.diff(through, prepend=0).repeat(runs, axis=1) - right, right
 
     def _deviations(self, target: Ranked) -> list[Floats]:
         everywhere = np.arange(self.order.size).reshape(self.order.shape)

@@ -28,10 +28,6 @@ class Choice(NamedTuple):
     """None leaves it to the rows: missing values then join the larger side."""
 
 
-Told = dict[int, tuple[Choice, Bools]]
-"""By node of a level: its forced split, and by slot of that node who goes left."""
-
-
 class Forced:
     """Follows the nodes on the way to the forced splits from level to level."""
 
@@ -40,25 +36,38 @@ class Forced:
         self._ways = {way[:n] for way in forced for n in range(len(way) + 1)}
         self._node = {"": 0} if forced else {}
         self._made: set[str] = set()
+        self._told: dict[int, tuple[Choice, Bools]] = {}
+        """By node of the level: its forced split, and by slot of that node who goes left."""
 
-    def at(self, level: Batch) -> Told:
-        """The forced splits of this level that leave rows on both sides."""
-        told = {}
+    def find(self, level: Batch) -> list[int]:
+        """The nodes of this level whose forced split leaves rows on both sides."""
+        self._told = {}
         for way, node in self._node.items():
             if choice := self.choices.get(way):
                 rows = level.rows[level.starts[node] : level.ends[node]]
                 choice, left = _applied(choice, level.data.column(choice.feature)[rows])
                 if left.any() and not left.all():
-                    told[node] = choice, left
+                    self._told[node] = choice, left
                     self._made.add(way)
-        return told
+        return list(self._told)
 
-    def follow(self, told: Told, is_split: Bools, conditions: dict[str, Array]) -> dict[str, Array]:
+    def impose(self, offer: Offer, judge: Judge, is_open: Bools) -> Offer:
+        """The offer for the level's open nodes, with the forced splits in place of the best."""
+        for node, (choice, left) in self._told.items():
+            at = np.count_nonzero(is_open[:node])
+            alone = judge.only(np.arange(len(judge.batch)) == at)
+            offer.goes_left[alone.batch.rows], offer.feature[at] = left, choice.feature
+            order = alone.batch.children(offer.goes_left).rows[None]
+            cut = Cuts(alone.batch, order, kept=np.array([left.sum() - 1]))
+            offer.score[at] = alone.gain(cut).item()
+        return offer
+
+    def follow(self, is_split: Bools, conditions: dict[str, Array]) -> dict[str, Array]:
         """Put the user's own conditions among those of a level, and move on to its children."""
         if not self._node:
             return conditions
         place, n_splits = is_split.cumsum() - 1, int(is_split.sum())
-        for node, (choice, _) in told.items():
+        for node, (choice, _) in self._told.items():
             if is_split[node]:
                 at = place[node]
                 conditions["below"][at] = conditions["above"][at] = choice.threshold
@@ -88,17 +97,6 @@ class Forced:
         parameters = {**tree.training.parameters, "forced": list(made)}
         training = replace(tree.training, parameters=parameters)
         return replace(tree, training=training, notes=tuple(notes))
-
-
-def impose(told: Told, is_open: Bools, judge: Judge, offer: Offer) -> Offer:
-    """The offer for the open nodes of a level, with the forced splits in place of the best."""
-    for node, (choice, left) in told.items():
-        at = np.count_nonzero(is_open[:node])
-        alone = judge.only(np.arange(len(judge.batch)) == at)
-        offer.goes_left[alone.batch.rows], offer.feature[at] = left, choice.feature
-        order = alone.batch.children(offer.goes_left).rows[None]
-        offer.score[at] = alone.gain(Cuts(alone.batch, order, kept=np.array([left.sum() - 1])))[0]
-    return offer
 
 
 def turns(nodes: NodeTable, at: int) -> str:

@@ -1,12 +1,12 @@
 """The builder's loop: split all open nodes of a level together, until none is left."""
 
-from collections.abc import Iterator
+import itertools
 
 import numpy as np
 
 from treeviz.cart import rules
 from treeviz.cart.batch import Batch
-from treeviz.cart.forcing import Forced, impose
+from treeviz.cart.forcing import Forced
 from treeviz.cart.judge import REFUSED, Judge, Offer
 from treeviz.cart.progress import Progress
 from treeviz.cart.record import OPEN, STOPS, Record
@@ -22,36 +22,42 @@ def grow_nodes(
     """The tree of these rows."""
     record = Record(settings)
     with Progress(settings, shown=progress) as bar:
-        for level in _levels(Judge(root, settings), n_categories, forced, record):
-            bar.reach(level)
+        _grow(Judge(root, settings), n_categories, forced, record, bar)
     return record.table()
 
 
-def _levels(level: Judge, n_categories: Ints, forced: Forced, record: Record) -> Iterator[Batch]:
-    """Write the tree into `record`, pausing before the search of each level."""
+def _grow(level: Judge, n_categories: Ints, forced: Forced, record: Record, bar: Progress) -> None:
     settings, search, offer = level.settings, None, None
-    while True:
-        stop = record.add_level(level, _reasons_not_to_search(level, record.depth))
-        told = forced.at(level.batch) if record.depth - 1 != settings.max_depth else {}
-        stop[list(told)] = OPEN
+    for depth in itertools.count():
+        # Which nodes are leaves whatever their features hold?
+        stop = record.add_level(level, _reasons_not_to_search(level, depth))
+        told = [] if depth == settings.max_depth else forced.find(level.batch)
+        stop[told] = OPEN
         if not (is_open := stop == OPEN).any():
             return
+
+        # Find the best split of each of the others.
         judge = level.only(is_open)
-        yield judge.batch
+        bar.reach(judge.batch)
         search = search or Search(judge.batch, n_categories)
         if offer:
             search.follow(judge.batch, offer.goes_left)
-        offer = impose(told, is_open, judge, search.best(judge))
+        offer = forced.impose(search.best(judge), judge, is_open)
+
+        # Keep those that are allowed, gain enough, and fit the budget of leaves.
         gain = _weighted_gain(judge, offer)
         stop[is_open] = _reasons_not_to_split(offer.score, gain, settings)
-        stop[list(told)] = OPEN
-        splits = record.admit(np.flatnonzero(is_open), gain)
-        if not splits.any():
+        stop[told] = OPEN
+        if not (splits := record.admit(np.flatnonzero(is_open), gain)).any():
             return
-        children = judge.batch.only(splits).children(offer.goes_left)
-        feature = offer.feature[splits]
+
+        # Their children are the next level.
+        children, feature = (
+            judge.batch.only(splits).children(offer.goes_left),
+            offer.feature[splits],
+        )
         conditions = rules.conditions(children, feature, offer.landmarks[:, splits], n_categories)
-        record.add_splits(feature=feature, **forced.follow(told, stop == OPEN, conditions))
+        record.add_splits(feature=feature, **forced.follow(stop == OPEN, conditions))
         level = Judge(children, settings)
 
 

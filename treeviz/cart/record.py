@@ -33,7 +33,7 @@ class Record:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.depth = self.n_nodes = self.n_splits = 0
+        self.n_nodes = self.n_splits = 0
         self._nodes: dict[str, list[Array]] = defaultdict(list)
         self._splits: dict[str, list[Array]] = defaultdict(list)
         self._place = np.zeros(1, np.intp)
@@ -56,7 +56,6 @@ class Record:
         if self.settings.max_leaf_nodes:
             _append(self._nodes, place=self.n_nodes + self._place)
         self.n_nodes += size
-        self.depth += 1
         return stop
 
     def admit(self, searched: Ints, gain: Floats) -> Bools:
