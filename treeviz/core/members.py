@@ -34,7 +34,8 @@ class Role(NamedTuple):
         outputs = whole.outputs if self.output is None else (whole.outputs[self.output],)
         if self.against_rest is not None:
             name = outputs[0].class_names[self.against_rest]
-            outputs = (Output(outputs[0].name, np.arange(2), (f"not {name}", name)),)
+            label = np.asarray(outputs[0].classes).tolist()[self.against_rest]
+            outputs = (Output(outputs[0].name, np.arange(2), (f"not {name}", name), label),)
         return self._replace(target=replace(self.target, outputs=outputs))
 
     def view(self, data: Dataset) -> Dataset:

@@ -27,6 +27,8 @@ class Output:
     classes: Array | None = None
     """The labels, if this column of y holds classes."""
     class_names: tuple[str, ...] = ()
+    singled_out: Any = None
+    """For a tree that tells one class from the rest: the label in y that its class 1 stands for."""
 
     @classmethod
     def of_classes(cls, classes: Any, name: str | None = None) -> "Output":
@@ -225,6 +227,8 @@ def _encode(table: Table, k: int, output: Output, allow_unknown: bool) -> Floats
     if output.classes is None:
         return table.data[:, k] if table.is_numeric else columns.as_numbers(table.column(k), "y")
     values = table.column(k)
+    if output.singled_out is not None:
+        return 1 - columns.codes(values, [output.singled_out], "y")
     codes = columns.codes(values, output.classes.tolist(), "y")
     unknown = codes == len(output.classes)
     if unknown.any() and (not allow_unknown or unknown.all()):
