@@ -96,7 +96,7 @@ def _curves() -> Iterator[list[object]]:
         tree = tv.grow(X, y, max_depth=2, progress=False)
         kept = Splits(tree, 0)
         first = seconds(lambda t=tree: msgspec.json.encode(curves.describe(Splits(t, 0), 0)))
-        yield [task, duration(first), duration(seconds(lambda s=kept: curves.describe(s, 0, 3)))]
+        yield [task, duration(first), duration(seconds(lambda s=kept: curves.trials(s, 0, 3)))]
 
 
 def _files(path: Path) -> Iterator[list[object]]:

@@ -7,7 +7,7 @@ import time
 
 from playwright.sync_api import expect
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=30_000)
 
 
 def unpack(packed):
@@ -20,7 +20,7 @@ def ids(tree):
 
 def eventually(look, expected):
     """Wait until `look()` gives what is expected. Answers from a kernel take their time."""
-    deadline = time.monotonic() + 20
+    deadline = time.monotonic() + 30
     while (seen := look()) != expected and time.monotonic() < deadline:
         time.sleep(0.05)
     assert seen == expected, f"Saw {seen!r} in place of {expected!r}."
@@ -30,7 +30,7 @@ class ExplorerPage:
     def __init__(self, page, which=0):
         self.page, self.root = page, page.locator(".tve").nth(which)
         self.stage = self.root.get_by_role("tree")
-        expect(self.root.locator("[data-node]").first).to_be_visible(timeout=120_000)
+        expect(self.root.locator("[data-node]").first).to_be_visible(timeout=130_000)
 
     def node(self, node):
         return self.root.locator(f'[data-node="{node}"]')

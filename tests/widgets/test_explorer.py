@@ -176,11 +176,13 @@ def test_every_point_of_a_curve_says_what_its_conditions_do(penguins, target):
     X = penguins[0].assign(species=penguins[1]).dropna(subset=target).reset_index(drop=True)
     y = X.pop(target)
     explorer = tv.explore(tv.grow(X, y, max_depth=1))
-    for j, name in enumerate(X):
-        why = ask(explorer, "why", at=0, feature=j)
-        (curve,) = [each for each in why["curves"] if each["trials"]]
-        assert (curve["name"], curve["x"]) == (name, sorted(curve["x"]))
-        for _, _, *sides in curve["trials"][::5]:
+    found = ask(explorer, "why", at=0)["curves"]
+    assert sorted(curve["name"] for curve in found) == sorted(X)
+    for curve in found:
+        name, trials = curve["name"], ask(explorer, "trials", at=0, feature=curve["feature"])
+        assert curve["x"] == sorted(curve["x"])
+        assert len(trials) == len(curve["x"])
+        for _, _, *sides in trials[::5]:
             for test, facts, _ in sides:
                 inside = y[[reading.holds(test, value) for value in X[name]]]
                 size, outcome = facts.split("\n")

@@ -105,7 +105,8 @@ class Outline:
             return list(zip(names, coloring.classes, strict=True))
         low, high = coloring.scale
         values = dict.fromkeys([low, (low + high) / 2, high])
-        return [(number(value, high - low), coloring.of_value(value)) for value in values]
+        name = "" if self.tree.target.task == "score" else f"{self.cards.labels.value_name} "
+        return [(name + number(value, high - low), coloring.of_value(value)) for value in values]
 
     def _scores(self) -> Json | None:
         scores = Scores(self.tree, self.cards.holdout, output=self.cards.output)

@@ -16,18 +16,21 @@ FEWEST_ROWS, ROWS_A_STEP = 20, 5
 """A curve through every gap of a small node would give its rows away. So a file has curves only
 for nodes of so many rows, and at least so many rows lie between two of its points."""
 
-_FEATURES, _POINTS = 30, 100
+_FEATURES, _POINTS = 30, 80
 _FILE_FEATURES, _FILE_POINTS = 8, 24
 _MOST_CLASSES = 10
 
 
-def describe(splits: Splits, output: int, feature: int | None = None) -> Json:
-    """The contract's `Why`. Only one curve comes with words: `feature`'s, or else the model's."""
+def describe(splits: Splits, output: int) -> Json:
+    """The contract's `Why`. Only the model's curve, or else the best, comes with its `trials`."""
     curves = [Curve(each, _POINTS) for each in _leading(splits, _FEATURES)]
-    if feature is None and curves:
-        feature = splits.own.feature if splits.own else curves[0].each.feature
-    worded = [c for c in curves if c.each.feature == feature] or curves[:1]
-    return _why(splits, [c.to_json(output if c in worded else None) for c in curves])
+    first = [curve for curve in curves if curve.each.own is not None] or curves[:1]
+    return _why(splits, [curve.to_json(output if curve in first else None) for curve in curves])
+
+
+def trials(splits: Splits, output: int, feature: int) -> list[list[Any]]:
+    """The words for each point of another of those curves."""
+    return Curve(splits[feature], _POINTS).trials(output)
 
 
 def describe_for_file(splits: Splits, output: int) -> Json:
@@ -77,28 +80,44 @@ class Curve:
         """With an output, each point comes with words on its children."""
         each, splits, place = self.each, self.splits, self.chosen.tolist().index
         best, own = place(each.best), None if each.own is None else place(each.own)
-        is_first = each is splits.features[0]
+        above = splits.features[: splits.features.index(each)][-1:]
         return {
             "feature": each.feature,
             "name": each.name,
             "best": best,
             "own": own,
-            "tied": not is_first and any(tie.source is each for tie in splits.ties[:200]),
+            "tied": any(o.best_gain - each.best_gain <= splits.judge.noise.item() for o in above),
             "summary": [self._split(best).text(), number(self.points.gain[best])],
             "axis": self._axis(),
             "x": self._across().round(3).tolist(),
             "y": (self.points.impurity / splits.impurity).round(4).tolist(),
-            "trials": None if output is None else self._trials(output),
+            "trials": None if output is None else self.trials(output),
         }
+
+    def trials(self, output: int) -> list[list[Any]]:
+        """For each point: the impurity after it, its gain, and its two children."""
+        points, worded, name = self.points, [], _criterion(self.splits)
+        sides = [self._sides(side, output) for side in SIDES]
+        for i in range(len(points)):
+            split, children = self._split(i), [sides[side][i] for side in SIDES]
+            if split.source is not points and (split.goes_left != points[i].goes_left).any():
+                children.reverse()
+            after = f"{name} {number(points.impurity[i])}" + (
+                "" if points.allowed[i] else ", not allowed"
+            )
+            both = [[split.test(side), *children[side]] for side in SIDES]
+            worded.append([after, number(points.gain[i]), *both])
+        return worded
 
     def _choose(self, most: int, marked: list[int]) -> Ints:
         each = self.each
         if each.is_category:
             chosen = np.union1d(np.argsort(-each.gain, kind="stable")[:most], marked)
             return chosen[np.argsort(-each.gain[chosen], kind="stable")]
-        thin = each.thinned(most * (1 + each.has_missing))
+        has_missing = each.judge.batch.data.has_missing[each.feature] and each.has_missing
+        thin = each.thinned(2 * most if has_missing else most)
         chosen = np.searchsorted(each.scan.chosen, thin.scan.chosen)
-        if each.has_missing:
+        if has_missing:
             # Thresholds come once for each side of the missing values. Take the best one's.
             side = each.only(marked[:1]).missing_left
             chosen = chosen[(thin.missing_left == side) & np.isfinite(thin.threshold)]
@@ -139,20 +158,6 @@ class Curve:
         own = self.splits.own
         return own if own and self.chosen[point] == self.each.own else self.points[point]
 
-    def _trials(self, output: int) -> list[list[Any]]:
-        points, trials, name = self.points, [], _criterion(self.splits)
-        sides = [self._sides(side, output) for side in SIDES]
-        for i in range(len(points)):
-            split, children = self._split(i), [sides[side][i] for side in SIDES]
-            if split.source is not points and (split.goes_left != points[i].goes_left).any():
-                children.reverse()
-            after = f"{name} {number(points.impurity[i])}" + (
-                "" if points.allowed[i] else ", not allowed"
-            )
-            both = [[split.test(side), *children[side]] for side in SIDES]
-            trials.append([after, number(points.gain[i]), *both])
-        return trials
-
     def _sides(self, side: int, output: int) -> list[tuple[str, list[tuple[int, float]]]]:
         """For each point, a child's size and prediction, and the shares of its classes."""
         batch, target = self.splits.judge.batch, self.splits.tree.target
@@ -165,10 +170,10 @@ class Curve:
         weights = np.bincount(y.astype(np.intp), batch.row_weights)
         classes = np.sort(np.argsort(-weights)[: min(_MOST_CLASSES, np.count_nonzero(weights))])
         shares = np.column_stack([self._means(y == k, side) for k in classes])
-        names = [target.outputs[output].class_names[k] for k in classes]
+        names = [target.outputs[output].phrase(k) for k in classes]
         return [
             (
-                f"{size}\n{names[row.argmax()]} {percent(row.max())}",
+                f"{size}\n{names[row.argmax()]} ({percent(row.max())})",
                 list(zip(classes.tolist(), row.round(2).tolist(), strict=True)),
             )
             for size, row in zip(sizes, shares, strict=True)

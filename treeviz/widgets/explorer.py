@@ -228,8 +228,11 @@ class Explorer(TreeState):
     def _answer_cards(self, positions: list[int]) -> Json:
         return faces.describe(self._cards, positions)
 
-    def _answer_why(self, at: int, feature: int | None = None) -> Json:
-        return curves.describe(self._splits_at(at), self._cards.output, feature)
+    def _answer_why(self, at: int) -> Json:
+        return curves.describe(self._splits_at(at), self._cards.output)
+
+    def _answer_trials(self, at: int, feature: int) -> list[list[Any]]:
+        return curves.trials(self._splits_at(at), self._cards.output, feature)
 
     def _answer_member(self, index: int) -> None:
         self.tree_index = index

@@ -23,6 +23,7 @@ def _node(cards: Cards, at: int) -> Json:
     return {
         "leaf": _face(cards, at, is_split=False),
         "split": None if is_leaf else _face(cards, at, is_split=True),
+        "color": cards.coloring.of_node(at),
         "ribbon": [(color, round(width, 2)) for color, width in cards.ribbon(at)],
         "rule": cards.words.clauses(at),
         "facts": [" · ".join(filter(None, line)) for line in lines if line],

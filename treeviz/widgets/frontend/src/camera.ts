@@ -16,7 +16,7 @@ export class Camera {
     onMove: (byUser: boolean) => void,
   ) {
     this.behaviour
-      .scaleExtent([0.01, 8])
+      .scaleExtent([0.005, 40])
       .clickDistance(4)
       .extent(() => [
         [0, 0],

@@ -78,6 +78,7 @@ export interface Face {
 export interface Card {
   leaf: Face;
   split: Face | null;
+  color: string;
   /** The colour and width of each strand of the ribbon that leads here. */
   ribbon: [string, number][];
   rule: string[];
@@ -98,6 +99,7 @@ export interface Curve {
   /** Points: the feature's best split, and the model's if it is on this feature. */
   best: number;
   own: number | null;
+  /** Whether it gains as much as the feature that is ranked before it. */
   tied: boolean;
   summary: [condition: string, gain: string];
   axis: [low: string, hint: string, high: string];

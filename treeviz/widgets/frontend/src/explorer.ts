@@ -3,10 +3,9 @@
 import { type Model, type Traits, unpack } from "./contract";
 import { button, fill, html } from "./dom";
 import { Kernel, type Reply } from "./kernel";
-import { navigate, ZOOM_STEP } from "./navigation";
+import { navigate } from "./navigation";
 import pageStyle from "./page.css";
 import { Panels, TreePicker } from "./panels";
-import { savePicture } from "./picture";
 import sceneStyle from "./scene.css";
 import { type Page, Session } from "./session";
 import { Stage } from "./stage";
@@ -46,16 +45,7 @@ export class Explorer implements Page {
   constructor(readonly model: Model) {
     this.kernel = new Kernel(model);
     const { stage } = this;
-    const tools = html(
-      "div",
-      { class: "tve-tools" },
-      button("−", () => stage.zoom(1 / ZOOM_STEP), "Zoom out"),
-      button("+", () => stage.zoom(ZOOM_STEP), "Zoom in (or Ctrl and the wheel)"),
-      button("Fit", () => stage.fit(), "Fit to view"),
-      button("SVG", () => savePicture(this.session, this.element, "svg"), "Save as SVG"),
-      button("PNG", () => savePicture(this.session, this.element, "png"), "Save as PNG"),
-    );
-    fill(this.canvas, stage.element, stage.minimap.element, tools, this.message);
+    fill(this.canvas, stage.element, stage.minimap.element, this.message);
     const toolbar = html("div", { class: "tve-toolbar" }, this.picker.element, this.controls);
     fill(
       this.element,

@@ -12,7 +12,10 @@ export class Heading {
   readonly below: HTMLElement;
   private readonly paintState = whenChanged(() => fill(this.state, ...this.states()));
 
-  constructor(private readonly session: Session) {
+  constructor(
+    private readonly session: Session,
+    tools: HTMLElement,
+  ) {
     const { heading, saved } = session.contents;
     const legend = heading.legend.slice(0, MOST_LEGEND_ENTRIES).map(([name, background]) => {
       const swatch = html("i");
@@ -20,17 +23,23 @@ export class Heading {
       return html("span", { title: name }, swatch, name);
     });
     const more = heading.legend.length - legend.length;
+    const title = html(
+      "div",
+      { class: "tve-title" },
+      heading.title !== "" && html("h2", { title: heading.title }, heading.title),
+      html("span", {}, heading.facts.join(" · ")),
+    );
+    const key = html(
+      "div",
+      { class: "tve-legend" },
+      ...legend,
+      more > 0 && `and ${whole(more)} more`,
+    );
     this.above = html(
       "div",
       { class: "tve-header" },
-      html(
-        "div",
-        { class: "tve-title" },
-        heading.title !== "" && html("h2", { title: heading.title }, heading.title),
-        html("span", {}, heading.facts.join(" · ")),
-      ),
-      this.state,
-      html("div", { class: "tve-legend" }, ...legend, more > 0 && `and ${whole(more)} more`),
+      html("div", {}, title, tools),
+      html("div", {}, this.state, key),
     );
     const notes = [...heading.notes, ...(saved ? [saved.note] : [])].join(" ");
     this.below = html(

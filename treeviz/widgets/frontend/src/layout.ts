@@ -19,7 +19,7 @@ export interface Layout extends Size {
   places: Map<number, Place>;
   left: number;
   top: number;
-  taper: number;
+  taper: Taper;
   /** What is added to each gap between levels, and the number of those gaps. */
   stretch: number;
   levels: number;
@@ -36,11 +36,22 @@ export const LEGIBLE = 0.68;
 
 const GAP = { across: 14, down: 44 };
 const MARGIN = 26;
-const SMALLEST = 0.22;
-const TAPERS = [1, 0.93, 0.86, 0.79, 0.72, 0.65];
+/** How much smaller each level is than the last, and the scale at which that stops. */
+type Taper = [ratio: number, least: number];
+const UNTAPERED: Taper = [1, 1];
+const TAPERS: Taper[] = [
+  UNTAPERED,
+  [0.93, 0.22],
+  [0.86, 0.22],
+  [0.79, 0.22],
+  [0.72, 0.22],
+  [0.65, 0.2],
+  [0.62, 0.1],
+  [0.58, 0.04],
+];
 
-export function layOut(shape: Shape, taper: number, stretch = 0): Layout {
-  const scale = (depth: number) => Math.max(SMALLEST, taper ** Math.max(0, depth - 1));
+export function layOut(shape: Shape, taper = UNTAPERED, stretch = 0): Layout {
+  const scale = (depth: number) => Math.max(taper[1], taper[0] ** Math.max(0, depth - 1));
   const room = (at: number) => (shape.size(at).width + GAP.across) / 2;
   const nodes = tidy<number>()
     .nodeSize([1, 1])
@@ -57,7 +68,7 @@ export function layOut(shape: Shape, taper: number, stretch = 0): Layout {
     if (depth > level)
       [level, y] = [
         depth,
-        bottom + stretch + GAP.down * Math.sqrt(scale(depth)) + rises[depth] * scale(depth),
+        bottom + stretch + GAP.down * scale(depth) ** 0.6 + rises[depth] * scale(depth),
       ];
     places.set(data, { x, y, scale: scale(depth) });
     left = Math.min(left, x - room(data) * scale(depth));
@@ -70,11 +81,15 @@ export function layOut(shape: Shape, taper: number, stretch = 0): Layout {
 
 /** The least tapered layout whose top can be read when all of it is in the frame. */
 export function layOutIn(shape: Shape, frame: Size): Layout {
-  let layout = layOut(shape, TAPERS[0]);
-  for (const taper of TAPERS.slice(1)) {
-    if (fitScale(layout, frame) >= LEGIBLE) break;
-    layout = layOut(shape, taper);
+  let [low, high] = [0, TAPERS.length - 1];
+  let legible: Layout | undefined;
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    const tried = layOut(shape, TAPERS[middle]);
+    if (fitScale(tried, frame) >= LEGIBLE) [high, legible] = [middle, tried];
+    else low = middle + 1;
   }
+  const layout = legible ?? layOut(shape, TAPERS[high]);
   const spare = frame.height / fitScale(layout, frame) - layout.height;
   return spare < 1
     ? layout

@@ -10,7 +10,11 @@ export class NodePanel {
   private readonly summary = html("div");
   private readonly title = html("h3");
   private readonly why = html("div", { class: "tve-why" });
-  readonly element = html("div", {}, this.summary, this.title, this.why);
+  private readonly name = html("h3");
+  private readonly fold = button("Fold", () => this.session.toggle(this.at));
+  private readonly focus = button("Focus", () => this.session.focus(this.at));
+  private readonly head = html("div", { class: "tve-between" }, this.name, this.fold, this.focus);
+  readonly element = html("div", {}, this.head, this.summary, this.title, this.why);
   private at = 0;
   private readonly paintSummary = whenChanged(() => fill(this.summary, ...this.describe()));
   private readonly paintWhy = whenChanged(() => this.explain(this.at));
@@ -23,7 +27,11 @@ export class NodePanel {
     this.at = at;
     const isSplit = session.isSplit(at);
     const wasSplit = session.contents.left[at] >= 0;
-    this.paintSummary(at, session.card(at), isSplit, session.open.has(at), session.root);
+    this.name.textContent = `${isSplit ? "Node" : "Leaf"} ${session.contents.id[at]}`;
+    this.fold.textContent = session.open.has(at) ? "Fold" : "Unfold";
+    this.fold.hidden = !isSplit;
+    this.focus.hidden = !isSplit || at === session.root;
+    this.paintSummary(at, session.card(at), isSplit);
     this.title.textContent = isSplit
       ? "Why this split?"
       : wasSplit
@@ -39,13 +47,6 @@ export class NodePanel {
     const isCut = !isSplit && session.contents.left[at] >= 0;
     const stop = isCut ? "The sliders make this a leaf. The fitted model splits it." : card?.stop;
     return [
-      html(
-        "div",
-        { class: "tve-between" },
-        html("h3", {}, `${isSplit ? "Node" : "Leaf"} ${session.contents.id[at]}`),
-        isSplit && button(session.open.has(at) ? "Fold" : "Unfold", () => session.toggle(at)),
-        isSplit && at !== session.root && button("Focus", () => session.focus(at)),
-      ),
       html("ul", { class: "tve-rule" }, ...(card?.rule ?? []).map((part) => html("li", {}, part))),
       ...(card?.facts ?? []).map(note),
       stop ? html("p", { class: "tve-stop" }, stop) : null,
@@ -60,10 +61,8 @@ export class NodePanel {
     };
     const force = ({ feature }: Curve, point: number) =>
       session.request("force", { at, feature, point });
-    const words = async ({ feature }: Curve) => {
-      const again = await session.request<Why>("why", { at, feature });
-      return again?.curves.find((curve) => curve.feature === feature)?.trials ?? null;
-    };
+    const words = async ({ feature }: Curve) =>
+      (await session.request<Curve["trials"]>("trials", { at, feature })) ?? null;
     // The last node's curves stay, dimmed, until these arrive: an empty panel would flicker.
     this.why.ariaBusy = "true";
     try {

@@ -2,7 +2,9 @@
 
 import { button, fill, html, set, whole } from "./dom";
 import { Heading } from "./heading";
+import { ZOOM_STEP } from "./navigation";
 import { NodePanel } from "./node-panel";
+import { savePicture } from "./picture";
 import { RowPanel } from "./row-panel";
 import { ScorePanel } from "./score-panel";
 import { Search } from "./search";
@@ -34,7 +36,7 @@ export class Panels {
       if (this.scores) this.scores.along = limit;
     });
     this.search = new Search(session, stage);
-    this.heading = new Heading(session);
+    this.heading = new Heading(session, viewTools(session, stage));
     this.pages = { Node: new NodePanel(session), Row: new RowPanel(session) };
     this.tabs = (["Node", "Row"] as const).map((name) =>
       set(
@@ -77,6 +79,18 @@ export class Panels {
     for (const each of this.tabs) set(each, { "aria-selected": String(each.textContent === tab) });
     fill(this.page, this.pages[tab].element);
   }
+}
+
+function viewTools(session: Session, stage: Stage): HTMLElement {
+  return html(
+    "div",
+    { class: "tve-tools" },
+    button("−", () => stage.zoom(1 / ZOOM_STEP), "Zoom out"),
+    button("+", () => stage.zoom(ZOOM_STEP), "Zoom in (or Ctrl and the wheel)"),
+    button("Fit", () => stage.fit(), "Fit to view"),
+    button("SVG", () => savePicture(session, "svg"), "Save as SVG"),
+    button("PNG", () => savePicture(session, "png"), "Save as PNG"),
+  );
 }
 
 /** Picks an ensemble's tree. It outlives each tree, so that the keyboard can step through them. */

@@ -9,11 +9,8 @@ import { Sprite } from "./sprite";
 const LINE = 20;
 const LONGEST_SIDE = 8000;
 
-export async function savePicture(
-  session: Session,
-  root: HTMLElement,
-  ending: "svg" | "png",
-): Promise<void> {
+export async function savePicture(session: Session, ending: "svg" | "png"): Promise<void> {
+  const root = session.page.element;
   const picture = pictureOf(session, root);
   const markup = new XMLSerializer().serializeToString(picture);
   // Programs other than browsers do not know CSS variables.
@@ -28,7 +25,7 @@ export async function savePicture(
 }
 
 function pictureOf(session: Session, root: HTMLElement): SVGSVGElement {
-  const layout = layOut(session.shape(), 1);
+  const layout = layOut(session.shape());
   const sprites = new Map([...layout.places].map(([at, place]) => [at, new Sprite(at, place)]));
   for (const [at, sprite] of sprites) {
     sprite.dress(session, 1);

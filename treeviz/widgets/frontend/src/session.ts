@@ -9,6 +9,7 @@ export const BLANK: Face = { svg: "", chip: "", width: 140, height: 96, rise: 0 
 const FEWEST_NODES = 7;
 
 export interface Page {
+  element: HTMLElement;
   model: Model;
   kernel: Kernel;
   say(message: string): void;
@@ -169,7 +170,7 @@ export class Session {
     const within = (budget: number, wishes: typeof byHand) =>
       this.tree.open(this.cut, { root: this.root, budget, ...wishes }, (at) => this.canOpen(at));
     const isLegible = (budget: number) =>
-      fitScale(layOut(this.shape(within(budget, none)), 1), frame) >= LEGIBLE;
+      fitScale(layOut(this.shape(within(budget, none))), frame) >= LEGIBLE;
 
     const asked = model.get("max_nodes") ?? Infinity;
     let budget = asked === "auto" ? this.contents.auto_nodes : asked;

@@ -5,8 +5,8 @@ import { leaves, set, svg, whenChanged } from "./dom";
 import type { Place } from "./layout";
 import { BLANK, type Session } from "./session";
 
-/** Under this scale a card gives way to its chip. */
-const READABLE = 0.55;
+/** The scales under which a card gives way to its chip, and the chip to a speck of colour. */
+const SMALLEST = { card: 0.55, chip: 0.15 };
 
 export class Sprite {
   readonly node = svg("g", { role: "treeitem" });
@@ -15,7 +15,7 @@ export class Sprite {
   to: Place;
   face: Face = BLANK;
   card: Card | undefined;
-  private isChip = false;
+  private detail: "card" | "chip" | "speck" = "card";
   private foldedLeaves = 0;
   private isSplit = false;
   private readonly paintCard = whenChanged(() => this.drawCard());
@@ -37,9 +37,10 @@ export class Sprite {
     this.card = session.card(at);
     this.face = session.face(at);
     this.isSplit = session.isSplit(at);
-    this.isChip = zoom * this.to.scale < READABLE;
+    const scale = zoom * this.to.scale;
+    this.detail = scale >= SMALLEST.card ? "card" : scale >= SMALLEST.chip ? "chip" : "speck";
     this.foldedLeaves = this.isSplit && !session.open.has(at) ? session.cut.leaves[at] : 0;
-    this.paintCard(this.face, this.isChip, this.foldedLeaves, this.isSplit);
+    this.paintCard(this.face, this.detail, this.foldedLeaves, this.isSplit);
     this.paintRibbon(this.card);
     const flags = {
       "tve-selected": at === session.selected,
@@ -76,11 +77,11 @@ export class Sprite {
       (Math.sign(x0 - x1) * end.scale * (1 - Math.sin(slope))) / (0.75 * Math.cos(slope));
     let waist = middle - (lean * total) / 2;
     widths.forEach((width, i) => {
-      const down = `M${x0} ${y0}C${x0} ${waist} ${x1} ${waist} ${x1} ${y1}`;
+      const down = path`M${x0} ${y0}C${x0} ${waist} ${x1} ${waist} ${x1} ${y1}`;
       x0 += width * top.scale;
       x1 += width * end.scale;
       waist += lean * width;
-      const up = `H${x1}C${x1} ${waist} ${x0} ${waist} ${x0} ${y0}Z`;
+      const up = path`H${x1}C${x1} ${waist} ${x0} ${waist} ${x0} ${y0}Z`;
       this.ribbon.children[i].setAttribute("d", down + up);
     });
   }
@@ -95,13 +96,18 @@ export class Sprite {
       };
       return svg("rect", { class: name, x: -width / 2 - grow, y: down - grow, ...size });
     };
-    const body = svg("g", { transform: `translate(${-width / 2})` });
-    body.classList.toggle("tve-chip", this.isChip);
-    body.innerHTML = this.isChip ? this.face.chip : this.face.svg;
     const pile = this.foldedLeaves ? [frame("tve-pile", -10, 20), frame("tve-pile", -5, 10)] : [];
-    const blank = this.face === BLANK ? [frame("tve-pile", 0)] : [];
-    this.node.replaceChildren(...pile, ...blank, frame("tve-ring", 4), body);
-    if (this.foldedLeaves || (this.isSplit && !this.isChip)) this.node.append(this.handle());
+    this.node.replaceChildren(...pile, frame("tve-ring", 4));
+    if (!this.card || this.detail === "speck") {
+      const fill = this.isSplit || !this.card ? "var(--tv-border)" : this.card.color;
+      this.node.append(set(frame("tve-speck", 0), { fill }));
+    } else {
+      const body = svg("g", { class: `tve-${this.detail}`, transform: `translate(${-width / 2})` });
+      body.innerHTML = this.detail === "chip" ? this.face.chip : this.face.svg;
+      this.node.append(body);
+      if (this.foldedLeaves || (this.isSplit && this.detail === "card"))
+        this.node.append(this.handle());
+    }
     set(this.node, {
       "aria-label": this.card ? [...this.card.rule, ...this.card.facts].join(", ") : "Loading",
       "aria-expanded": this.isSplit ? String(!this.foldedLeaves) : null,
@@ -110,10 +116,11 @@ export class Sprite {
 
   /** The pill under a split that folds and unfolds it. */
   private handle(): SVGElement {
+    const isChip = this.detail === "chip";
     const count = leaves(this.foldedLeaves);
-    const text = !this.foldedLeaves ? "fold" : this.isChip ? `+ ${count}` : `+ ${count} folded`;
+    const text = !this.foldedLeaves ? "fold" : isChip ? `+ ${count}` : `+ ${count} folded`;
     const width = 16 + 6 * text.length;
-    const transform = `translate(0 ${this.face.height + 8}) scale(${this.isChip ? 1.6 : 1})`;
+    const transform = `translate(0 ${this.face.height + 8}) scale(${isChip ? 1.6 : 1})`;
     return svg(
       "g",
       { class: "tve-handle", transform },
@@ -121,4 +128,9 @@ export class Sprite {
       svg("text", { y: 4 }, text),
     );
   }
+}
+
+/** Short numbers are much quicker to write and to parse. */
+function path(parts: TemplateStringsArray, ...numbers: number[]): string {
+  return String.raw(parts, ...numbers.map((number) => Math.round(number * 100) / 100));
 }
