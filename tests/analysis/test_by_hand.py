@@ -1,6 +1,7 @@
 import math
 import re
 
+import pandas as pd
 import pytest
 from matplotlib.mathtext import MathTextParser
 
@@ -48,3 +49,9 @@ def test_a_name_is_neither_markup_nor_maths(name):
     shown = tv.splits(tv.grow({name: [1, 2]}, [0, 1])).by_hand()._repr_markdown_()
     title = re.match("<code>(.*)</code>", shown)[1]
     assert not set(title) & set("<>$\\`*_[\n")
+
+
+def test_a_threshold_can_be_a_date():
+    days = {"day": pd.to_datetime(["2024-01-01", "2024-02-01", "2024-03-01"])}
+    working = tv.splits(tv.grow(days, [0, 0, 1])).by_hand("day", "2024-01-15")
+    assert working.title == "day ≤ 2024-01-15 at node 0, by gini"

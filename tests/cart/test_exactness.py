@@ -86,8 +86,8 @@ def test_the_heuristic_separates_categories_that_decide_the_target(criterion):
 @given(seeds, st.sampled_from([{}, {"min_samples_leaf": 0.06}, {"min_samples_split": 9}]))
 def test_sklearn_makes_the_same_tree_up_to_ties(criterion, seed, limits):
     X, y, w = problem(seed, criterion, n=60, missing=False, categories=False)
-    # sklearn 1.6 errs with zero weights under absolute error, and splits no node with a zero rate.
-    y, w = y + (criterion == "poisson"), w + (criterion == "absolute_error")
+    # sklearn 1.6 misses weighted optima of absolute error, and none splits a node of rate zero.
+    y, w = y + (criterion == "poisson"), w ** (criterion != "absolute_error")
     kind = DecisionTreeClassifier if criterion in CRITERIA[:2] else DecisionTreeRegressor
     model = kind(criterion=criterion, random_state=0, **limits).fit(X, y, sample_weight=w)
     ours = tv.grow(X, y, criterion=criterion, sample_weight=w, **limits)

@@ -132,6 +132,8 @@ def test_a_leaf_says_why_it_stopped(x, y, options, reason):
         ({"sample_weight": [1, 0], "class_weight": {-1: 0, 1: 1}}, "zero in every row"),
         ({"X": {"size": [1, np.inf]}}, "'size' holds infinity"),
         ({"y": [0.5, 1e200]}, "too large to square"),
+        ({"y": [1e-200, 2e-200]}, "too small to square"),
+        ({"forced": [(0, 1.5)]}, "takes a dict"),
         ({"forced": {0: (0, 1.5)}}, "turns from the root"),
         ({"forced": {"": 1.5}}, r"Use \(feature, threshold\)"),
         ({"X": {"kind": ["p", "q"]}, "forced": {"": ("kind", "r")}}, "no category 'r'"),

@@ -11,6 +11,7 @@ from treeviz.analysis.by_hand import Working
 from treeviz.analysis.candidates import FeatureSplits, Split
 from treeviz.cart.batch import Batch
 from treeviz.cart.criteria import CRITERIA
+from treeviz.cart.forcing import encode_threshold
 from treeviz.cart.grow import check_targets
 from treeviz.cart.judge import Judge
 from treeviz.cart.scan import GivenScan, ThresholdScan, scan
@@ -166,7 +167,7 @@ class Splits:
         """Sentences on ties, constant features, and a model that did not take the best split."""
         return verdict.notes(self)
 
-    def by_hand(self, feature: str | int | None = None, threshold: float | None = None) -> Working:
+    def by_hand(self, feature: str | int | None = None, threshold: Any = None) -> Working:
         """One split worked through with the node's numbers, as text and as notebook maths.
 
         By default the model's own; with `feature`, that feature's best, or the one at `threshold`.
@@ -261,10 +262,11 @@ class Splits:
     def _column(self, j: int) -> Floats:
         return self.judge.batch.data.column(j)
 
-    def _at_threshold(self, each: FeatureSplits, threshold: float) -> Split | None:
+    def _at_threshold(self, each: FeatureSplits, given: Any) -> Split | None:
         if each.is_category:
             raise ValueError(f"{each.name!r} holds categories. Leave threshold out.")
         rows = self.judge.batch.rows
+        threshold = encode_threshold(given, self.tree.schema[each.feature])
         left = rows[self._column(each.feature)[rows] <= threshold]
         return self._given(each.feature, Edge(threshold, threshold, 0.0, self.at), False, left)
 

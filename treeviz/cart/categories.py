@@ -5,7 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from treeviz.cart.batch import LEFT, Batch, Term
+from treeviz.cart.batch import LEFT, TICK, Batch, Term
+from treeviz.cart.classes import Classes, Formula
 from treeviz.cart.criteria import AbsoluteError, Poisson
 from treeviz.cart.cuts import Candidates, Cuts
 from treeviz.cart.judge import Judge, Offer
@@ -38,25 +39,29 @@ class Categories:
         return Groups(Batch(batch.data, rows, np.diff(lasts, prepend=-1)), batch.node.take(lasts))
 
     def offer(self, judge: Judge) -> Offer:
-        groups = self.groups(judge.batch)
-        score, left = np.full(len(judge.batch), -np.inf), np.zeros(len(groups.node), bool)
-        exhaustive = groups.counts <= most_exhaustive(judge)
-        for k in np.unique(groups.counts[exhaustive & (groups.counts > 1)]).tolist():
-            nodes = np.flatnonzero(groups.counts == k)
-            for some in np.array_split(nodes, 1 + (len(nodes) << k) // _BLOCK):
-                subsets = Subsets(judge.batch, groups, some, k)
-                scores = judge.score(subsets)
-                score[some] = scores.max(axis=0)
-                best = (scores >= score[some] - judge.noise[some]).argmax(axis=0)
-                left[subsets.members] = subsets.masks[best].T
-        feature = np.full(len(score), self.feature)
-        goes_left = groups.rows.by_row(groups.rows.spread(left))
-        offers = [Offer(score, feature, goes_left, np.zeros((4, len(score)), np.intp))]
-        if not exhaustive.all():
+        groups, feature = self.groups(judge.batch), np.full(len(judge.batch), self.feature)
+        most = most_exhaustive(judge)
+        offers = [_best_subset(judge, groups, feature, most)] if most > 1 else []
+        if not offers or (groups.counts > most).any():
             for order in groups.orderings(judge):
                 offers.append(judge.best_cut(groups.cuts(judge.batch, order), feature))
-                offers[-1].score[exhaustive] = -np.inf
-        return judge.choose(offers if most_exhaustive(judge) > 1 else offers[-1:])
+                offers[-1].score[groups.counts <= most] = -np.inf
+        return judge.choose(offers)
+
+
+def _best_subset(judge: Judge, groups: "Groups", feature: Ints, most: int) -> Offer:
+    """The best of all subsets, at the nodes that have at `most` so many categories."""
+    score, left = np.full(len(feature), -np.inf), np.zeros(len(groups.node), bool)
+    for k in range(2, most + 1):
+        nodes, size = np.flatnonzero(groups.counts == k), _BLOCK >> k
+        for some in (nodes[start : start + size] for start in range(0, len(nodes), size)):
+            subsets = Subsets(judge.batch, groups, some, k)
+            scores = judge.score(subsets)
+            score[some] = scores.max(axis=0)
+            best = (scores >= score[some] - judge.noise[some]).argmax(axis=0)
+            left[subsets.members] = subsets.masks[best].T
+    goes_left = groups.rows.by_row(groups.rows.spread(left))
+    return Offer(score, feature, goes_left, np.zeros((4, len(score)), np.intp))
 
 
 def is_ordered_exactly(judge: Judge) -> bool:
@@ -131,6 +136,14 @@ class Subsets(Candidates):
         totals = self._cells.sum(term.ticks.take(self._cells.rows))
         return self._on_left(totals) + self.pick(term.before)
 
+    def over_classes(self, classes: Classes, formula: Formula, side: int) -> Floats:
+        total = np.zeros((len(self.masks), len(self.nodes)))
+        for cells in self._once(classes, self._class_shares):
+            left = self._on_left(cells)
+            ticks = left if side == LEFT else cells.reshape(self.members.shape).sum(axis=0) - left
+            total += formula(ticks * TICK)
+        return total
+
     def deviation(self, target: Ranked, side: int) -> Floats:
         chosen = np.zeros(len(self.batch), bool)
         chosen[self.nodes] = True
@@ -141,6 +154,14 @@ class Subsets(Candidates):
         blocks = np.array_split(masks, min(len(masks), 1 + len(masks) * len(part.rows) // _BLOCK))
         sums = [target.deviations(part, block[:, category[part.rows]]) for block in blocks]
         return np.concatenate(sums) * self.pick(target.unit)
+
+    def _class_shares(self, classes: Classes) -> Array:
+        """(classes that occur, cells): their shares of their nodes, in ticks."""
+        cells = self._cells
+        ticks = np.zeros((classes.n_classes, len(cells)), np.int64)
+        place = classes.code.take(cells.rows) * np.intp(len(cells)) + cells.node
+        np.add.at(ticks.ravel(), place, self.batch.shares.ticks.take(cells.rows))
+        return ticks[ticks.any(axis=1)]
 
     def _on_left(self, by_cell: Array) -> Array:
         """Sums in the order of `masks`: each further category doubles the subsets so far."""

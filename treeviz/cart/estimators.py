@@ -1,5 +1,6 @@
 """The builder as scikit-learn estimators."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
 
@@ -12,6 +13,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from treeviz.cart.grow import grow
 from treeviz.core.arrays import Array, Floats, Ints
 from treeviz.core.cutting import pruning_path
+from treeviz.core.tables import Table
 from treeviz.core.tree import Tree
 
 
@@ -163,6 +165,8 @@ def _keep(self: _Cart, **parameters: Any) -> None:
 
 def _checked(X: Any) -> Any:
     """A table keeps its columns' types. Anything else needs two dimensions, as in sklearn."""
+    if isinstance(X, Mapping):
+        return Table(X).data
     if hasattr(X, "columns"):
         return X
     mixed = np.array(X, object) if isinstance(X, list | tuple) else X

@@ -32,6 +32,10 @@ class Forced:
     """Follows the nodes on the way to the forced splits from level to level."""
 
     def __init__(self, forced: Mapping[str, Any], schema: Schema) -> None:
+        if not isinstance(forced, Mapping):
+            raise ValueError(
+                'forced takes a dict by turns from the root, such as {"": ("age", 30)}.'
+            )
         self.choices = {way: _choice(way, split, schema) for way, split in forced.items()}
         self._ways = {way[:n] for way in forced for n in range(len(way) + 1)}
         self._node = {"": 0} if forced else {}
@@ -141,7 +145,7 @@ def _choice(way: Any, split: Any, schema: Schema) -> Choice:
     j, missing_left = schema.index(split[0]), split[2] == "left" if split[2:] else None
     if schema[j].kind == "category":
         return Choice(j, math.nan, _members(split[1], schema[j]), missing_left)
-    threshold = _threshold(split[1], schema[j])
+    threshold = encode_threshold(split[1], schema[j])
     return Choice(j, threshold, None, False if threshold == math.inf else missing_left)
 
 
@@ -157,7 +161,7 @@ def _members(labels: Any, feature: Feature) -> Bools:
     return np.array([*(label in labels for label in feature.categories), False])
 
 
-def _threshold(value: Any, feature: Feature) -> float:
+def encode_threshold(value: Any, feature: Feature) -> float:
     """A number is taken as `to_frame` gives it, which for dates and durations is microseconds."""
     import pandas as pd
 

@@ -127,6 +127,8 @@ def check_targets(root: Batch, criterion: str | None) -> None:
         )
     if (largest := np.abs(y).max()) > 1e140:
         raise ValueError(f"y reaches {largest:g}, too large to square. Rescale it or take its log.")
+    if 0 < largest < 1e-120:
+        raise ValueError(f"y reaches only {largest:g}, too small to square. Rescale it.")
 
 
 def _refuse_infinity(schema: Schema, data: Dataset) -> None:

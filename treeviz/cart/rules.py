@@ -60,6 +60,7 @@ def midpoints(below: Floats, above: Floats) -> Floats:
     return np.where(np.isnan(above) & ~np.isnan(below), np.inf, threshold)
 
 
+@np.errstate(invalid="ignore")
 def slacks(threshold: Floats, below: Floats, above: Floats) -> Floats:
     """How far from each threshold a shorter number may be printed."""
     return np.fmin(float32_step(threshold), above / 4 - below / 4)

@@ -49,7 +49,7 @@ class Settings:
             given["max_depth"],
             given["max_leaf_nodes"],
             max(2, _rows(given["min_samples_split"], n_rows)),
-            _rows(given["min_samples_leaf"], n_rows),
+            min(_rows(given["min_samples_leaf"], n_rows), n_rows),
             given["min_weight_fraction_leaf"] * weight,
             given["min_impurity_decrease"],
             given["ccp_alpha"],
