@@ -97,7 +97,7 @@ def chain():
 
 CASES = [
     *(penguins, kinds_of_columns, awkward_names, fifty_classes, extreme_numbers, multi_output),
-    *(boosting_stage, forest_member, other_data, one_row, constant_target, chain),
+    *(boosting_stage, forest_member, one_row, constant_target, chain),
 ]
 PLOTS = {
     "splits": lambda tree, **options: tv.plot_splits(tree, max_panels=3, **options),

@@ -113,6 +113,13 @@ def test_the_curve_sends_missing_values_as_the_split_does():
     assert "missing sent the other way" in figures.legend(ax) and "inf" not in figures.words(ax)
 
 
+def test_the_level_over_missing_values_is_that_of_their_side():
+    ax = tv.plot_splits(tv.grow([1, 2, 3, 4, np.nan], [0.5, 0.5, 9.5, 9.5, 0.5]), feature=0)
+    (levels,) = (line for line in ax.lines if line.get_linewidth() == 1)
+    left, right, missing = levels.get_ydata()[::3]
+    assert missing == left < right
+
+
 def test_candidates_that_are_not_allowed_are_set_apart():
     ax = tv.plot_splits(tv.grow(np.arange(8), [1] + [0] * 7, min_samples_leaf=3), feature=0)
     x, heights = curve(ax).T
@@ -130,6 +137,11 @@ def test_many_rows_make_a_short_curve_and_outliers_do_not_squeeze_it():
 def test_a_leaf_says_why_it_was_not_split(penguins):
     shown = figures.words(tv.plot_splits(tv.grow(*penguins, max_depth=1), node=1, max_panels=2))
     assert "Why no split here?" in shown and "max_depth" in shown
+
+
+def test_digits_round_and_mark_thresholds():
+    ax = tv.plot_splits(tv.grow([0.1234, 0.2345], [0, 1]), feature=0, digits=2)
+    assert ax.get_title("left") == "Why x0 ≤ ≈0.18?"
 
 
 def test_refusals(penguins):

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from treeviz.analysis.holdout import Holdout
 from treeviz.analysis.scores import Curve, Limit, Scores
 from treeviz.core.arrays import Floats
-from treeviz.core.labels import labels_for
 from treeviz.core.numbers import count, exact, number, shortest_decimal
 from treeviz.core.schema import Names
+from treeviz.core.wording import Wording
 from treeviz.readers import as_tree
 from treeviz.render.plots.outcome import Outcome
 from treeviz.render.plots.panel import Key, Panel
@@ -62,7 +62,7 @@ def plot_complexity(
     """
     names = {"feature_names": feature_names, "class_names": class_names}
     shown = as_tree(model, X, y, tree=tree, sample_weight=sample_weight, **names)
-    outcome = Outcome(labels_for(shown), output, theme)
+    outcome = Outcome(Wording(shown), output, theme)
     holdout = None if valid is None else Holdout(shown, valid, output=outcome.output)
     scores = Scores(shown, holdout, output=outcome.output)
     curve = scores.curve(by)
@@ -119,7 +119,8 @@ def _mark_best(panel: Panel, curve: Curve, x: Floats, notes: list[str], unit: st
     setting = f"{curve.limit}={_setting(curve, best)}"
     if curve.limit != "max_leaf_nodes":
         setting += f" ({count(curve.n_leaves.item(best), 'leaf', 'leaves')})"
-    notes.append(f"Best on hold-out: {f'{score:.1%}' if unit else number(score)} at {setting}.")
+    text = (">99.9%" if 0.9995 <= score < 1 else f"{score:.1%}") if unit else number(score)
+    notes.append(f"Best on hold-out: {text} at {setting}.")
     return dot
 
 

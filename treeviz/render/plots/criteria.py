@@ -72,7 +72,7 @@ def plot_criteria(
     number_axis(panel, "x", 0, 1)
     number_axis(panel, "y", 0, factors["entropy"] * (1.05 if keys else 1.17))
     panel.grid("y")
-    which = "one class" if labels is None else labels.tree.target.outputs[0].class_names[1]
+    which = "one class" if labels is None else labels.tree.target.outputs[0].phrase(1)
     panel.label(f"p, the share of {which}", "impurity")
     facts, notes = ["two classes", "0 when pure, highest at an even mix"], []
     if labels is not None:

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from treeviz.core.arrays import Floats, Ints
-from treeviz.core.labels import labels_for
 from treeviz.core.nodes import NodeTable
 from treeviz.core.schema import Names
+from treeviz.core.wording import Wording
 from treeviz.readers import as_tree
 from treeviz.render.plots.boxes import boxes
 from treeviz.render.plots.outcome import Outcome
@@ -68,7 +68,7 @@ def plot_icicle(
     """
     names = {"feature_names": feature_names, "class_names": class_names}
     shown = as_tree(model, X, y, tree=tree, sample_weight=sample_weight, **names)
-    outcome = Outcome(labels_for(shown, row, digits=digits), output, theme)
+    outcome = Outcome(Wording(shown, row, digits=digits), output, theme)
     nodes, labels = shown.nodes, outcome.labels
     under = nodes.subtree(root := nodes.find(node))
     start, stop = _spans(nodes, under)

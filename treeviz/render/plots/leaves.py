@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from treeviz.core.cutting import check_number
-from treeviz.core.labels import labels_for
 from treeviz.core.numbers import listing
 from treeviz.core.schema import Names
+from treeviz.core.wording import Wording
 from treeviz.readers import as_tree
 from treeviz.render.plots import leaf_bars, leaf_summaries
 from treeviz.render.plots.outcome import Outcome
@@ -71,7 +71,7 @@ def plot_leaves(
     check_number("max_bars", max_bars, 0, whole=True)
     names = {"feature_names": feature_names, "class_names": class_names}
     shown = as_tree(model, X, y, tree=tree, sample_weight=sample_weight, **names)
-    outcome = Outcome(labels_for(shown, row, digits=digits), output, theme)
+    outcome = Outcome(Wording(shown, row, digits=digits), output, theme)
     nodes = shown.nodes
     under = nodes.subtree(root := nodes.find(node))
     leaves = under[nodes.is_leaf[under]]

@@ -26,7 +26,9 @@ def new_figure(size: tuple[float, float], color: str) -> Figure:
 def room_in(ax: Axes) -> tuple[float, float]:
     """The width and height that a caller's Axes can be expected to keep beside its labels."""
     width, height = (float(side) * 72 / ax.figure.dpi for side in ax.bbox.size)
-    return 0.85 * width, max(height - _HEADING, 0.6 * height)
+    # A layout engine finds the room for labels in the figure's margins, not in the Axes.
+    is_laid_out = ax.figure.figure.get_layout_engine() is not None
+    return (0.95 if is_laid_out else 0.85) * width, max(height - _HEADING, 0.6 * height)
 
 
 def grow_figure(figure: Any) -> None:

@@ -8,6 +8,7 @@ from matplotlib.colors import to_rgb, to_rgba_array
 from treeviz.analysis.totals import is_scored
 from treeviz.core.arrays import Floats
 from treeviz.core.labels import Labels
+from treeviz.core.wording import Wording
 from treeviz.render.diagram.coloring import Coloring
 from treeviz.render.plots.panel import SMALL, Key, Panel
 from treeviz.render.plots.ticks import number_axis, padded
@@ -20,10 +21,10 @@ MAX_KEYS = 60
 class Outcome:
     """One output of a tree, as the plots describe and colour it."""
 
-    def __init__(self, labels: Labels, output: int | str | None, theme: ThemeLike) -> None:
-        self.labels, self.tree, self.nodes = labels, labels.tree, labels.nodes
+    def __init__(self, words: Wording, output: int | str | None, theme: ThemeLike) -> None:
+        self.labels, self.tree, self.nodes = Labels(words, brief=True), words.tree, words.tree.nodes
         self.theme = as_theme(theme)
-        self.output = labels.output(output)
+        self.output = self.labels.output(output)
         self.has_classes = self.tree.target.is_classification
         self._coloring = Coloring(self.tree, self.theme, self.output)
         self.class_colors = self._coloring.classes

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from treeviz.analysis.partition import MAX_CELLS, Cells, cells_of, leading_features, partition
-from treeviz.core.labels import labels_for
 from treeviz.core.numbers import count
 from treeviz.core.schema import Names
+from treeviz.core.wording import Wording
 from treeviz.readers import as_tree
 from treeviz.render.plots.outcome import Outcome
 from treeviz.render.plots.panel import Panel
@@ -65,7 +65,7 @@ def plot_partition(
     depths: list[Any] = np.array(max_depth, object).ravel().tolist() or [None]
     cuts = [shown.cut(max_depth=depth) for depth in depths]
     cuts = sorted({cut.depth: cut for cut in cuts}.values(), key=lambda cut: cut.depth)
-    outcome = Outcome(labels_for(cuts[-1], row), output, theme)
+    outcome = Outcome(Wording(cuts[-1], row), output, theme)
     if features is None:
         chosen = leading_features(cuts[-1])[: 1 if len(depths) > 1 else 2]
     else:

@@ -7,6 +7,7 @@ from matplotlib.lines import Line2D
 
 from treeviz.analysis.partition import Cells
 from treeviz.core.arrays import Floats
+from treeviz.render.colors import mix
 from treeviz.render.plots.outcome import Outcome
 from treeviz.render.plots.panel import Key, Panel
 from treeviz.render.plots.scales import Scale
@@ -50,6 +51,8 @@ class Points:
             classes, sizes = np.unique(self.y.astype(int), return_counts=True)
             for c in classes[np.argsort(-sizes)]:
                 mine, color = self.y == c, outcome.class_colors[c]
+                # A darker rim keeps a pale class visible on its own region, and in grey print.
+                style["edgecolors"] = mix(color, theme.ink, 0.45)
                 ax.scatter(x[mine], y[mine], color=color, marker=_marker(c), zorder=2, **style)
             keys = enumerate(outcome.keys())
             return [(name, _key(color, _marker(c))) for c, (name, color) in keys]

@@ -47,7 +47,7 @@ class Scale:
 
     def between(self, thresholds: Floats) -> Floats:
         """Positions of thresholds. An infinite one parts the present values from the missing."""
-        last = self.high - (self.slots is not None and self.feature.kind == "bool")
+        last = 1.5 if self.feature.kind == "bool" else self.high
         return np.where(thresholds == np.inf, last, np.clip(thresholds, self.low, self.high))
 
     def is_beyond(self, values: Floats) -> Bools:

@@ -64,8 +64,7 @@ def _targets(
     theme, data = panel.theme, outcome.tree.need_data("This")
     assert data.y is not None
     y, on_strip = data.y[view.rows, outcome.output], panel.ax.get_xaxis_transform()
-    sides = view.featured.children.value[:, outcome.output, 0]
-    low, high = bulk(y, sides.tolist())[[0, -1]]
+    low, high = bulk(y)[[0, -1]]
     limits, random = padded([low, high], 0.04), np.random.default_rng(0)
 
     def height(values: Any) -> Any:
@@ -88,12 +87,18 @@ def _targets(
             where: dict[str, Any] = {"xycoords": "axes fraction", "color": theme.palette[0]}
             panel.text(sign + number(end, high - low), (1, height(end)), (4, 0), **where)
     if (place := view.place(view.featured)) is not None and view.featured.allowed:
-        cut = scale.between(np.array(place)).item()
-        left, right = height(sides)
-        steps = (
-            [scale.low, cut, np.nan, cut, scale.high + scale.gutter],
-            [left, left, 0, right, right],
-        )
+        sides = height(view.featured.children.value[:, outcome.output, 0])
+        steps = _steps(view, scale, place, *sides)
         (line,) = panel.ax.plot(*steps, color=theme.ink, linewidth=1, transform=on_strip)
         keys["each side's prediction"] = line
     return keys
+
+
+def _steps(view: SplitView, scale: Scale, place: float, left: float, right: float) -> Floats:
+    """A level line over each side, and over the missing values that of the side they go to."""
+    cut, last = scale.between(np.array([place, np.inf]))
+    steps = [(scale.low, cut, left), (cut, last, right)]
+    if view.source.has_missing and not view.source.is_category:
+        missing = left if view.featured.conditions[0].missing else right
+        steps.append((last, scale.high + scale.gutter, missing))
+    return np.hstack([[[start, stop, np.nan], [level] * 3] for start, stop, level in steps])

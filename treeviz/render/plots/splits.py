@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 from treeviz.analysis.candidates import FeatureSplits
 from treeviz.analysis.splits import Splits
 from treeviz.core.cutting import check_number
-from treeviz.core.labels import Labels
 from treeviz.core.numbers import count
 from treeviz.core.schema import Names
 from treeviz.readers import as_tree
@@ -35,6 +34,7 @@ def plot_splits(
     features: Sequence[str | int] | None = None,
     max_panels: int = 9,
     criterion: str | None = None,
+    digits: int | None = None,
     tree: int | None = None,
     output: int | str | None = None,
     title: str | None = None,
@@ -63,6 +63,8 @@ def plot_splits(
         With more features than this, the last panel shows the best split of each of the others.
     criterion
         Score by another criterion than the model's own.
+    digits
+        Round thresholds to so many significant digits, and mark those that change.
     tree, output
         The member of an ensemble, and the output whose targets are drawn under the curves.
 
@@ -78,8 +80,8 @@ def plot_splits(
         raise ValueError("Both feature and features were given. Keep one of them.")
     names = {"feature_names": feature_names, "class_names": class_names}
     shown = as_tree(model, X, y, tree=tree, sample_weight=sample_weight, **names)
-    splits = Splits(shown, shown.nodes.find(node), criterion)
-    curves = Curves(splits, Outcome(Labels(splits.words), output, theme))
+    splits = Splits(shown, shown.nodes.find(node), criterion, digits)
+    curves = Curves(splits, Outcome(splits.words, output, theme))
     chosen = _chosen(curves, features if feature is None else feature)
     if len(chosen) > 1:
         panel = _grid(curves, chosen, max_panels, ax)

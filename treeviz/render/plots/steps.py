@@ -55,7 +55,7 @@ def _value_axis(panel: Panel, outcome: Outcome, points: Points, heights: Floats)
     names, y = outcome.class_names, points.y
     if len(names) == 2:
         number_axis(panel, "y", -0.07, 1.07, unit="%")
-        panel.label(y=f"probability of {names[1]}")
+        panel.label(y=f"probability of {outcome.tree.target.outputs[outcome.output].phrase(1)}")
     elif names:
         panel.ax.set_ylim(-0.5, len(names) - 0.5)
         name_slots(panel, "y", list(names))
