@@ -141,6 +141,12 @@ def test_labels_keep_their_types(labels, path):
     )
 
 
+def test_a_member_still_knows_the_class_that_it_tells_from_the_rest(path):
+    X, y = portable.numbers(3)
+    member = tv.read(portable.make("one against the rest").model)[2]
+    assert tv.read(reloaded(member, path), X, y).has_training_rows
+
+
 def test_a_deep_chain(path):
     x, y = samples.chain(1500)
     assert reloaded(tv.read(DecisionTreeClassifier().fit(x, y)), path).predict(x).tolist() == [*y]
@@ -169,7 +175,7 @@ def test_the_format_keeps_up_with_the_core():
         nodes.NodeTable: 16,
         schema.Feature: 7,
         schema.Schema: 3,
-        target.Output: 3,
+        target.Output: 4,
         target.Target: 3,
         training.Training: 8,
         tv.Tree: 8,

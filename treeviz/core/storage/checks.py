@@ -44,6 +44,7 @@ def of_target(target: Target) -> None:
             _are_distinct(classes) and _are_distinct(output.class_names), "a class is repeated"
         )
         _require(classes or output.classes is None, "an output has an empty list of classes")
+        _require(output.singled_out is None or len(classes) == 2, "singled_out needs two classes")
         _require(classes or not target.is_classification, "an output has no classes")
 
 

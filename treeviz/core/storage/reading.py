@@ -88,7 +88,8 @@ def _output(output: v1.Output) -> Output:
     if output.classes is None:
         return Output(output.name, None, tuple(output.class_names))
     classes = labels.restored_array(output.classes, output.class_type)
-    return Output(output.name, classes, tuple(output.class_names))
+    singled_out = None if output.singled_out is None else labels.restored(output.singled_out)
+    return Output(output.name, classes, tuple(output.class_names), singled_out)
 
 
 def _training(fit: v1.Fit) -> Training:

@@ -65,6 +65,7 @@ class Output(_Part, kw_only=True):
     classes: list[Label] | None = None
     class_names: list[str] = []
     class_type: LabelType = "any"
+    singled_out: Label | None = None
 
 
 class Nodes(_Part, kw_only=True):

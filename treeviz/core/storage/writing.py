@@ -129,6 +129,7 @@ def _output(output: Output) -> v1.Output:
         classes=list(map(labels.written, output.classes)),
         class_names=list(output.class_names),
         class_type=labels.type_of(output.classes),
+        singled_out=None if output.singled_out is None else labels.written(output.singled_out),
     )
 
 
