@@ -7,8 +7,9 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from sklearn.decomposition import PCA
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import databases
 import portable
@@ -62,6 +63,19 @@ def test_columns_that_the_engine_keeps_as_categories(lazy, penguins):
     X, y = penguins
     table = pa.Table.from_pandas(X.assign(species=y).astype({"island": "category"}))
     assert_agree(tv.grow(X[["island", "sex"]], y), lazy(table), (X, y))
+
+
+def test_a_tree_for_one_class_against_the_rest(lazy):
+    X, y = pd.DataFrame({"x": [0, 1, 2]}), [0, 1, 2]
+    model = OneVsRestClassifier(DecisionTreeClassifier()).fit(X, y)
+    table = lazy(pa.table(X.assign(y=y)))
+    for valid in ((X, y), (table, "y")):
+        assert tv.holdout(model, valid=valid, tree=0).score.tolist() == [2 / 3, 1, 1]
+
+
+def test_nanoseconds_with_a_time_zone_in_duckdb():
+    X = pd.DataFrame({"x": DAYS.as_unit("ns").tz_localize("Asia/Tokyo")})
+    assert_agree(tv.grow(X, ["a", "b"]), duckdb.from_arrow(pa.table(X)), X)
 
 
 DAYS = pd.to_datetime(["2024-01-01", "2024-01-03"])

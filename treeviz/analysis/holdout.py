@@ -116,7 +116,7 @@ class Holdout:
         if interval := self.interval_phrase(at):
             lines.append(f"{name} {observed}, {interval}")
         if self.totals.mean is not None and self.rows[at]:
-            lines.append(f"RMSE {number(self.score[at])}")
+            lines.append(f"RMSE {number(self.score[at], digits=4)}")
         if self.fails[at]:
             lines.append(
                 f"fails: {name} {observed}, but {self.spell(self.expected[at])} in training"
@@ -132,7 +132,7 @@ class Holdout:
         """A share or a mean, rounded for reading."""
         if self.totals.hits is not None:
             return percent(value)
-        return number(value, self._spread)
+        return number(value, self._spread, digits=4)
 
     def notes(self) -> list[str]:
         """Sentences on what could not be checked, lest the lack of a flag be taken for a pass."""

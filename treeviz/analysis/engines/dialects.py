@@ -115,7 +115,8 @@ DIALECTS = {
         {
             **dict.fromkeys(("number", "bool"), _DOUBLE),
             "date": "EPOCH_US(CAST({0} AS TIMESTAMP))",
-            **dict.fromkeys(("zoned date", "duration"), "EPOCH_US({0})"),
+            "zoned date": "EPOCH_US(CAST({0} AS TIMESTAMPTZ))",
+            "duration": "EPOCH_US({0})",
             "text": "CAST({0} AS TEXT)",
         },
     ),

@@ -110,13 +110,18 @@ def _leaf(tree: Tree, types: nw.Schema, targets: list[str], dialect: Dialect) ->
 
 def _class_code(tree: Tree, output: int, types: nw.Schema, y: str, dialect: Dialect) -> str:
     """The position of each row's class, the number of classes for a new one, NULL for none."""
-    classes = np.asarray(tree.target.outputs[output].classes).tolist()
-    feature = Feature(y, kind="category", categories=tuple(classes))
+    described = tree.target.outputs[output]
+    labels = np.asarray(described.classes).tolist()
+    codes, other = range(len(labels)), len(labels)
+    if described.singled_out is not None:
+        labels, codes, other = [described.singled_out], range(1, 2), 0
+    feature = Feature(y, kind="category", categories=tuple(labels))
     _check_type(feature, y, types[y])
     column = Column.of(feature, y, dialect)
-    known = " ".join(f"WHEN {column.value} = {x} THEN {c}" for c, x in enumerate(column.labels))
+    pairs = zip(column.labels, codes, strict=True)
+    known = " ".join(f"WHEN {column.value} = {label} THEN {code}" for label, code in pairs)
     present = f"<> {column.nan}" if column.nan else "IS NOT NULL"
-    return f"CASE {known} WHEN {column.value} {present} THEN {len(classes)} END"
+    return f"CASE {known} WHEN {column.value} {present} THEN {other} END"
 
 
 def _finite_number(types: nw.Schema, y: str, dialect: Dialect) -> str:
@@ -155,7 +160,9 @@ def _check_type(feature: Feature, name: str, dtype: Any) -> None:
     if held.kind == "date":
         wanted += " with a time zone" if held.time_zone else " without a time zone"
         fits &= bool(getattr(dtype, "time_zone", None)) == bool(held.time_zone)
-    if not fits and dtype != nw.Unknown:
+    # narwhals knows neither a column of nothing but NULL, nor DuckDB's zoned nanoseconds.
+    may_fit = dtype == nw.Unknown and (held.kind != "date" or held.time_zone)
+    if not (fits or may_fit):
         raise ValueError(
             f"The column {name!r} of valid has the type {dtype}, but the model needs {wanted} "
             "there. Cast it to the type that it had in training."
