@@ -13,7 +13,8 @@ SECOND = 1e6
 """Dates and durations are held as microseconds, which float64 keeps exactly for 285 years."""
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_TIME_UNITS = {"days": 86400 * SECOND, "h": 3600 * SECOND, "min": 60 * SECOND, "s": SECOND}
+_DAY = 86400 * SECOND
+_TIME_UNITS = {"days": _DAY, "h": 3600 * SECOND, "min": 60 * SECOND, "s": SECOND}
 
 
 def exact(value: float) -> str:
@@ -146,7 +147,7 @@ def duration(microseconds: float) -> str:
     """
     for name, unit in _TIME_UNITS.items():
         if abs(microseconds) >= unit and microseconds % (unit / 100) == 0:
-            return f"{exact(microseconds / unit)} {name}"
+            return "1 day" if microseconds == _DAY else f"{exact(microseconds / unit)} {name}"
     return f"{exact(microseconds / SECOND)} s"
 
 
