@@ -150,8 +150,9 @@ def numbered(nodes: NodeTable, *, by_rank: bool) -> NodeTable:
         name: c.take(order, axis=0) for name, c in columns.items() if c is not None
     }
     position = np.append(position, NONE)
-    links: dict[str, Any] = {side: position[moved[side]] for side in ("left", "right")}
-    return replace(nodes, **moved | links | {"id": np.arange(len(nodes))})
+    moved |= {side: position[moved[side]] for side in ("left", "right")}
+    moved["id"] = np.arange(len(nodes))
+    return NodeTable(**moved)
 
 
 def _closed(nodes: NodeTable, is_open: Bools, reason: Any) -> NodeTable:
