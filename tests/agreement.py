@@ -70,7 +70,9 @@ def around(read, X, most=400):
 def leaves_of(model, X):
     """(rows, trees) by the model's own code, or None for a wrapper."""
     while hasattr(model, "steps"):
-        model, X = model[-1], model[:-1].transform(X) if len(model) > 1 else X
+        *steps, model = (step for _, step in model.steps if step != "passthrough")
+        for step in steps:
+            X = step.transform(X)
     name = type(model).__name__
     if name.startswith("LGBM"):
         return model.predict(X, pred_leaf=True)

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import preprocessing as pre
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.compose import ColumnTransformer, make_column_selector, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
@@ -194,7 +194,7 @@ def test_a_number_that_stands_for_missing():
     X, y = table("value")
     X = X.fillna(-999)
     pipeline = fit(SimpleImputer(missing_values=-999), pre.StandardScaler(), TREE, X=X, y=y)
-    assert "-999 counts as missing" in tv.to_text(assert_agree(pipeline, X))
+    assert "Counted as missing: -999." in tv.to_text(assert_agree(pipeline, X))
 
 
 @pytest.mark.filterwarnings("ignore:Skipping features")
@@ -321,7 +321,7 @@ def with_ratio(frame):
         ([KNNImputer(), pre.StandardScaler()], "year"),
         ([SimpleImputer(), pre.StandardScaler(), pre.PolynomialFeatures()], "scaled year^2"),
         ([pre.FunctionTransformer(lambda x: np.asarray(x)[:, :2] ** 2)], "functiontransformer1"),
-        ([make_union(pre.FunctionTransformer(np.square), pre.MinMaxScaler())], "year"),
+        ([make_union(pre.FunctionTransformer(np.square), pre.MinMaxScaler())], "featureunion9"),
         ([SimpleImputer(), pre.KBinsDiscretizer(3, strategy="uniform")], "year_1.0"),
         ([SimpleImputer(), pre.Binarizer(threshold=200), pre.OneHotEncoder()], "binned year"),
     ],
@@ -329,8 +329,40 @@ def with_ratio(frame):
 def test_other_steps_still_take_raw_rows(steps, name):
     X, y = table("value")
     read = assert_agree(fit(*steps, TREE, X=X, y=y), X, probe=False)
-    assert name in read.feature_names or name == "year"
+    assert name in read.feature_names
     assert "cannot be undone" in read.notes[0]
+
+
+class Ratio(TransformerMixin, BaseEstimator):
+    """A user's own step, which records nothing of its columns."""
+
+    def __init__(self, keep=True):
+        self.keep = keep
+
+    def fit(self, X, y=None):
+        return self
+
+    def transform(self, X):
+        return with_ratio(X) if self.keep else with_ratio(X)[["ratio"]]
+
+
+def test_steps_after_a_users_own_are_still_undone():
+    X, y = table("value", labels=object)
+    pipeline = fit(
+        Ratio(), by_column(pre.StandardScaler(), remainder="passthrough"), TREE, X=X, y=y
+    )
+    read = assert_agree(pipeline, X, probe=False)
+    assert read.feature_names == [*X.columns, "ratio"]
+    assert read.schema[0].categories == ("Biscoe", "Dream", "Torgersen")
+    union = make_union(Ratio(keep=False), by_column(pre.StandardScaler()))
+    assert_agree(fit(union, TREE, X=X, y=y), X, probe=False)
+
+
+def test_one_row_with_a_missing_label_passes_the_real_encoder():
+    X, y = table("value", labels=object)
+    pipeline = fit(by_column(SimpleImputer()), PCA(3), TREE, X=X, y=y)
+    assert X.iloc[3].isna().sum() == 5
+    assert tv.explain(pipeline, X.iloc[3]).prediction == pipeline.predict(X)[3]
 
 
 TEXTS = ["good fine film", "bad dull film", "fine plot", "dull dull plot", "good good", "bad"] * 3

@@ -199,7 +199,7 @@ def test_a_warm_started_bag_does_not_guess_its_draws():
 
 
 def test_a_refit_does_not_reach_trees_that_were_not_read_yet():
-    X, y = table()
+    X, y = table(missing=False)
     model = sk.RandomForestClassifier(**FEW).fit(X, y)
     read, rows = tv.read(model, X, y), around(tv.read(model), X)
     before = model.apply(rows)

@@ -57,9 +57,13 @@ def _notes_on_missing(schema: Schema) -> Iterator[str]:
             marked.setdefault(exact(min(feature.missing_values, key=_digits)), []).append(
                 feature.name
             )
-    for value, names in marked.items():
-        where = "" if len(names) == len(schema) else f" in {listing(names, 3)}"
-        yield f"The value {value} counts as missing{where}."
+    places = [
+        value if len(names) == len(schema) else f"{value} in {listing(names, 3)}"
+        for value, names in marked.items()
+    ]
+    if places:
+        more = f"; {len(places) - 4:,} more" if len(places) > 4 else ""
+        yield f"Counted as missing: {'; '.join(places[:4])}{more}."
 
 
 def _digits(value: float) -> int:

@@ -60,10 +60,12 @@ def _typed(frame: Any, texts: Collection[int]) -> Any:
 
 
 def _documents(model: Any, X: Any) -> Any:
-    """A vectoriser takes a list of texts or of dicts, not a table."""
+    """For a step that records no columns. A vectoriser takes a list of texts or of dicts."""
     if isinstance(X, list | tuple):
         return X
     table = Table(X)
     if "sklearn.DictVectorizer" in lineage(model):
         return table.data.to_dict("records")
-    return np.asarray(table.column(0)) if table.n_columns == 1 else X
+    takes_texts = "sklearn._VectorizerMixin" in lineage(model) or table.names is None
+    is_text = table.n_columns == 1 and takes_texts and not table.is_numeric
+    return np.asarray(table.column(0)) if is_text else X

@@ -68,6 +68,8 @@ def gather(
 
 
 def _described(feature: Feature, use: _Use, tracks: list[Track], expects_missing: bool) -> Feature:
+    if len(tracks) == 1 and not (tracks[0].ops or tracks[0].saw_missing):
+        return feature
     seen = any(t.saw_missing or (expects_missing and t.has("fill")) for t in tracks)
     if not use.is_encoded and not all(track.has("flag") for track in tracks):
         marks = tuple(float(mark) for mark in use.marks if isinstance(mark, Real))
@@ -114,7 +116,9 @@ class _Preparation:
         parts = []
         for tap in dict.fromkeys(source.tap for source in sources):
             own = [j for j, source in enumerate(sources) if source.tap is tap]
-            features = tuple(replace(schema[j], column=None) for j in own)
+            features = tuple(
+                replace(f, column=None) if f.column else f for f in map(schema.__getitem__, own)
+            )
             parts.append(
                 (tap, [sources[j].position for j in own], replace(schema, features=features))
             )

@@ -70,7 +70,9 @@ class Tracer:
         name = kinds[0].removeprefix("sklearn.")
         self.is_cross_fitted |= name == "TargetEncoder"
         tracks: transformers.Tracks = None
-        if name == "ColumnTransformer":
+        if getattr(step, "n_features_in_", len(flow.tracks)) != len(flow.tracks):
+            pass  # A step beside it has not said what the user's columns are.
+        elif name == "ColumnTransformer":
             tracks = self._column_transformer(step, flow)
         elif name == "FeatureUnion":
             tracks = self._union(step, flow)

@@ -71,7 +71,7 @@ class Track:
     saw_missing: bool = False
 
     def has(self, *kinds: str) -> bool:
-        return any(op.kind in kinds for op in self.ops)
+        return bool(self.ops) and any(op.kind in kinds for op in self.ops)
 
     def then(self, op: Op, **changes: Any) -> "Track":
         return replace(self, ops=(*self.ops, op), **changes)

@@ -120,12 +120,15 @@ def encoder(step: Any, flow: Flow, out: Tap) -> Tracks:
             tracks += [None] * (stop - start)
             continue
         track = flow.tracks[j].encoded(encoding(labels, len(labels)), flow.source(j))
-        own = codes[: len(labels) + 1, start:stop]
-        for i in range(stop - start):
-            name = f"encoded {track.name}"
-            if is_one_hot and len(hot := own[:, [i]].nonzero()[0]) == 1 and hot[0] < len(labels):
-                name = f"{track.name}_{label(labels[hot[0]])}"
-            seen = track.saw_missing or n_missing > 0
+        own, seen = codes[: len(labels) + 1, start:stop], track.saw_missing or n_missing > 0
+        names = [f"encoded {track.name}"] * (stop - start)
+        if is_one_hot:
+            # A column that stands for one label is named after it.
+            rows, columns = own[: len(labels)].nonzero()
+            sizes = np.bincount(columns)
+            for row, i in zip(rows.tolist(), columns.tolist(), strict=True):
+                names[i] = f"{track.name}_{label(labels[row]) if sizes[i] == 1 else 'infrequent'}"
+        for i, name in enumerate(names):
             op = Op("encode", partial(_looked_up, own, i))
             tracks.append(track.then(op, name=name, dtype=codes.dtype, saw_missing=seen))
     return tracks

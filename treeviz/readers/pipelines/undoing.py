@@ -119,12 +119,12 @@ def _mapped_back(curve: Curve, old: Stack, at: Ints) -> tuple[Floats, Floats, Fl
     """The bound, threshold and slack of splits in the units of their source."""
     limit, stated = old.bound[at], old.threshold[at]
     bound = curve.last_within(limit if curve.sign > 0 else np.nextafter(limit, np.inf))
-    own, unit = old.slack[at], float32_step(np.maximum(np.abs(stated), 1))
+    own, unit = old.slack[at], np.maximum(float32_step(stated), 2.0**-23)
     places = stated + np.array([np.zeros(len(at)), -own, own, -unit, unit])
     found = curve.inverse(places.ravel()).reshape(places.shape)
-    threshold: Any = found[0]
+    threshold: Floats = found[0]
     with np.errstate(invalid="ignore"):
-        reach = np.abs(found[1:] - threshold)
+        reach: Floats = np.abs(found[1:] - threshold)
         # Near the centre a scaled threshold's own step is finer than the values that it came from.
         slack = np.maximum(reach[:2].min(0), np.minimum(reach[2:].min(0), float32_step(threshold)))
         is_smooth = np.abs(threshold - bound) <= 4 * slack
