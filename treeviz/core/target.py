@@ -76,6 +76,12 @@ class Target:
         return [o.name or ("y" if single else f"y{k}") for k, o in enumerate(self.outputs)]
 
     @property
+    def classes(self) -> Any:
+        """The labels, or a list of them for several outputs."""
+        classes = [output.classes for output in self.outputs]
+        return classes[0] if len(classes) == 1 else classes
+
+    @property
     def title(self) -> str:
         """What is predicted, if the data named it."""
         return ", ".join(self.names) if any(output.name for output in self.outputs) else ""
