@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import scipy.sparse
+from IPython.core.formatters import DisplayFormatter
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestRegressor
@@ -131,12 +132,13 @@ def test_edits_take_categories_dates_bools_and_missing():
             "kind": ["a", "b", "a", "b"],
             "day": pd.date_range("2024-01-01", periods=4),
             "flag": [True, True, False, False],
+            "local": pd.date_range("2024-01-01", periods=4, tz="Europe/Paris"),
             "size": [1.0, 2.0, 3.0, 4.0],
         }
     )
     explorer = tv.explore(tv.grow(X, list("wxyz")))
     explorer.row_index = 0
-    typed = ["b", "2024-02-03", "False", ""]
+    typed = ["b", "2024-02-03", "False", "2024-03-01 09:00:00+01:00", ""]
     for feature, text in enumerate(typed):
         ask(explorer, "edit", source="data", feature=feature, text=text)
     assert [field["value"] for field in explorer._row["fields"]] == typed
@@ -250,13 +252,8 @@ def test_python_saves_the_nodes_on_show_as_a_picture(penguins, tmp_path):
 
 
 def test_a_static_picture_travels_with_each_widget(penguins):
-    for widget in (tv.explore(tv.grow(*penguins)), tv.playground(*penguins)):
-        bundle, _ = get_formats(widget)
+    deep = tv.explore(tv.grow(*samples.chain(300)), row=[300], max_nodes=None)
+    for widget in (deep, tv.playground(*penguins)):
+        bundle, _ = DisplayFormatter().format(widget)
         assert bundle["image/png"].startswith("iVBOR")
         assert "application/vnd.jupyter.widget-view+json" in bundle
-
-
-def get_formats(widget):
-    from IPython.core.formatters import DisplayFormatter
-
-    return DisplayFormatter().format(widget)

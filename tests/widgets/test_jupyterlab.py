@@ -121,6 +121,22 @@ def test_python_sets_the_state_and_links_work(lab, tree):
     assert explorer.nodes(".tve-selected") == [1]
 
 
+def test_growing_the_score_curve_focus_and_saving(lab, tree):
+    explorer = lab.show("tv.explore(tree, valid=(X, y), max_depth=2)")
+    explorer.slider("accuracy by size").click(position={"x": 130, "y": 50})
+    lab.has("shown.max_leaf_nodes", 2)
+    explorer.press("Grow")
+    lab.has("shown.max_leaf_nodes", 4)
+    explorer.node(1).click()
+    explorer.press("Focus")
+    lab.has("shown.focused", 1)
+    with lab.page.expect_download() as download:
+        explorer.press("Save as SVG")
+    picture = download.value.path().read_text("utf-8")
+    assert picture.count("data-node=") == 3
+    assert f"Where {tree.to_frame().condition[0]}" in picture
+
+
 def test_a_click_shows_why_a_node_splits_or_stops(lab, tree):
     explorer = lab.show("tv.explore(tree, X, y)")
     explorer.node(1).click()

@@ -42,10 +42,10 @@ def _pill(branch: str, width: int) -> str:
 
 def _fitted(text: str, width: int, height: int, sizes: tuple[int, ...]) -> tuple[int, list[str]]:
     """The largest size at which the text fits with no word broken, and its lines if it does."""
-    longest = max(re.split("(?<=_)| ", text), key=len)
+    words = re.split("(?<=_)| ", text)
     for size in sizes:
-        ruler = Ruler(size)
-        if ruler.width(longest) <= width and size * len(lines := ruler.wrap(text, width)) <= height:
+        lines = Ruler(size).wrap(text, width, height // size or 1)
+        if all(any(word in line for line in lines) for word in words):
             return size, lines
     return sizes[-1], []
 

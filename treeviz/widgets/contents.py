@@ -105,8 +105,10 @@ class Outline:
             return list(zip(names, coloring.classes, strict=True))
         low, high = coloring.scale
         values = dict.fromkeys([low, (low + high) / 2, high])
-        name = "" if self.tree.target.task == "score" else f"{self.cards.labels.value_name} "
-        return [(name + number(value, high - low), coloring.of_value(value)) for value in values]
+        names = [number(value, high - low) for value in values]
+        if self.tree.target.task != "score":
+            names[0] = f"{self.cards.labels.value_name} {names[0]}"
+        return list(zip(names, map(coloring.of_value, values), strict=True))
 
     def _scores(self) -> Json | None:
         scores = Scores(self.tree, self.cards.holdout, output=self.cards.output)

@@ -173,12 +173,19 @@ class Curve:
         names = [target.outputs[output].phrase(k) for k in classes]
         return [
             (
-                f"{size}\n{names[row.argmax()]} ({percent(row.max())})",
+                f"{size}\n{_majority(names, row)}",
                 list(zip(classes.tolist(), row.round(2).tolist(), strict=True)),
             )
             for size, row in zip(sizes, shares, strict=True)
         ]
 
+    @np.errstate(invalid="ignore")
     def _means(self, by_slot: Floats, side: int) -> Floats:
         term = self.splits.judge.batch.term(by_slot)
         return self.points.scan.measure(lambda cuts: cuts.sum(term, side) / cuts.share[side])
+
+
+def _majority(names: list[str], shares: Floats) -> str:
+    """Nothing, if a class that is too rare in the node to be listed might lead in this child."""
+    is_sure = shares.max() >= 1 - shares.sum()
+    return f"{names[shares.argmax()]} ({percent(shares.max())})" if is_sure else ""

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import traitlets
 
+from treeviz.analysis.folding import fold
 from treeviz.analysis.splits import Splits
 from treeviz.core import files, intake
 from treeviz.core.arrays import Ints
 from treeviz.core.ensemble import Ensemble
 from treeviz.core.tree import Tree
 from treeviz.readers import as_tree, read
-from treeviz.render.diagram import Diagram
 from treeviz.render.diagram.cards import Cards
 from treeviz.render.diagram.compose import compose
 from treeviz.widgets import curves, faces, offline, rows
@@ -106,29 +106,32 @@ class Explorer(TreeState):
         ...     path.read_bytes()[:15]
         b'<!doctype html>'
         """
-        if files.ending(path, ("html", "svg", "png", "pdf")) != "html":
-            return self._diagram().save(path)
-        cut = self.tree
-        view = self._view(cut, self._cards_for(cut).words.path)
-        ids = cut.nodes.id[[*cut.nodes.path(view.shown[0])[:-1], *np.flatnonzero(view.is_open)]]
+        ending, cards = (
+            files.ending(path, ("html", "svg", "png", "pdf")),
+            self._cards_for(self.tree),
+        )
+        nodes, view = cards.nodes, self._view(cards.tree, cards.words.path)
+        if ending != "html":
+            compose(cards, view).save(path)
+            return
+        ids = nodes.id[[*nodes.path(view.shown[0])[:-1], *np.flatnonzero(view.is_open)]]
         in_view = np.flatnonzero(np.isin(self._whole.nodes.id, ids)).tolist()
         state = self.get_state([*TreeState.class_own_traits(), "_row"])
-        return files.write(path, offline.page(self._outline, self._json(), state, in_view))
+        files.write(path, offline.page(self._outline, self._json(), state, in_view))
 
     def __repr__(self) -> str:
         return f"<Explorer of {self.tree!r}>"
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         bundle, metadata = super()._repr_mimebundle_(**options) or ({}, {})
-        return with_picture(bundle, self.picture()), metadata
+        return with_picture(bundle, self._picture()), metadata
 
-    def picture(self) -> bytes:
-        """The PNG that shows where widgets cannot run."""
-        return self._diagram(_PICTURE_NODES).to_bytes("png", dpi=96)
-
-    def _diagram(self, *budget: int) -> Diagram:
+    def _picture(self) -> bytes:
+        """The PNG for where widgets cannot run. It goes with every display, so it stays small."""
         cards = self._cards_for(self.tree)
-        return compose(cards, self._view(cards.tree, cards.words.path, *budget))
+        root, path = int(np.argmax(cards.nodes.id == self.focused)), cards.words.path
+        view = fold(cards.nodes, _PICTURE_NODES, root=root, path=path[:_PICTURE_NODES])
+        return compose(cards, view).to_bytes("png", dpi=96)
 
     def _cards_for(self, tree: Tree) -> Cards:
         valid = self._cards.holdout if tree is self._whole else self._valid

@@ -131,7 +131,7 @@ class Playground(Releasing, w.VBox):
         self._regrow({})
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
-        return with_picture(super()._repr_mimebundle_(**options), self.explorer.picture())
+        return with_picture(super()._repr_mimebundle_(**options), self.explorer._picture())
 
     def __repr__(self) -> str:
         return f"<Playground of {self.tree!r}>"

@@ -75,10 +75,20 @@ def _fields(given: GivenRow, tested: list[int]) -> list[Json]:
     offered = dict.fromkeys(j for j in [*tested, *range(len(schema))] if j < len(schema))
     fields = []
     for j in sorted(list(offered)[:MAX_FIELDS]):
-        value, options = "" if np.isnan(given.x[j]) else given.spell(j), _options(schema[j])
+        value, options = _text(given, j), _options(schema[j])
         options = list(dict.fromkeys([*options, value, ""])) if options else []
         fields.append({"feature": j, "name": schema[j].name, "value": value, "options": options})
     return fields
+
+
+def _text(given: GivenRow, feature: int) -> str:
+    """A value in words that `edit` reads back."""
+    described, value = given.schema[feature], given.x.item(feature)
+    if np.isnan(value):
+        return ""
+    if described.time_zone:
+        return str(given.value(feature))
+    return given.spell(feature) if described.kind == "category" else described.spell(value)
 
 
 def _options(feature: Feature) -> list[str]:

@@ -48,11 +48,11 @@ class TreeState(PageWidget):
     def _sizes(self) -> dict[str, int]:
         return {"max_depth": self._whole.depth, "max_leaf_nodes": self._whole.n_leaves}
 
-    def _view(self, tree: Tree, path: list[int], budget: int = MAX_NODES) -> View:
-        """What the traits leave on show of a tree, within `budget` if `max_nodes` is "auto"."""
+    def _view(self, tree: Tree, path: list[int]) -> View:
+        """What the traits leave on show of a tree."""
         nodes = tree.nodes
         root = int(np.argmax(nodes.id == self.focused))
-        most = budget if self.max_nodes == "auto" else self.max_nodes
+        most = MAX_NODES if self.max_nodes == "auto" else self.max_nodes
         is_open = fold(nodes, most, root=root).is_open | np.isin(nodes.id, self.unfolded)
         to_selected = nodes.path(int(np.argmax(nodes.id == self.selected)))
         is_open[[*path[:-1], *to_selected[:-1]]] = True

@@ -13,7 +13,8 @@ export interface Chart {
 
 export function chart(height: number, values: number[], format?: string): Chart {
   const bottom = height - 22;
-  const y = scaleLinear([Math.min(...values), Math.max(...values)], [bottom, PLOT.top]).nice(5);
+  const [low, high] = [Math.min(...values), Math.max(...values)];
+  const y = scaleLinear([low < high ? low : high - 1, high], [bottom, PLOT.top]).nice(5);
   const spell = y.tickFormat(3, format ?? (Math.abs(y.domain()[1]) >= 1e5 ? "~s" : undefined));
   const grid = y
     .ticks(3)

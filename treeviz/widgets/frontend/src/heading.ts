@@ -68,7 +68,7 @@ export class Heading {
         : html("span", {}, `As fitted: ${leaves(size)}`),
     ];
     const hidden = 2 * (size - 1 - session.open.size);
-    if (hidden) states.push(html("span", {}, `· ${whole(hidden)} nodes folded away`));
+    if (hidden) states.push(html("span", {}, `${whole(hidden)} nodes folded away`));
     if (session.root) {
       const back = () => session.focus(0);
       states.push(button(`Under node ${id[session.root]} ✕`, back, "Show the whole tree"));

@@ -20,6 +20,8 @@ export interface Layout extends Size {
   left: number;
   top: number;
   taper: Taper;
+  /** The scale of the last level. */
+  smallest: number;
   /** What is added to each gap between levels, and the number of those gaps. */
   stretch: number;
   levels: number;
@@ -49,6 +51,10 @@ const TAPERS: Taper[] = [
   [0.62, 0.1],
   [0.58, 0.04],
 ];
+/** A tall, narrow tree does better to shrink at once, and then no further. */
+const TALL_TAPERS = [0.5, 0.42, 0.35, 0.29, 0.24, 0.2, 0.16, 0.12].map(
+  (least): Taper => [0.5, least],
+);
 
 export function layOut(shape: Shape, taper = UNTAPERED, stretch = 0): Layout {
   const scale = (depth: number) => Math.max(taper[1], taper[0] ** Math.max(0, depth - 1));
@@ -76,24 +82,44 @@ export function layOut(shape: Shape, taper = UNTAPERED, stretch = 0): Layout {
     bottom = Math.max(bottom, y + shape.size(data).height * scale(depth));
   }
   const size = { width: right - left + MARGIN, height: bottom + 2 * MARGIN };
-  return { places, left: left - MARGIN / 2, top: -MARGIN, taper, stretch, levels: level, ...size };
+  return {
+    places,
+    left: left - MARGIN / 2,
+    top: -MARGIN,
+    taper,
+    stretch,
+    levels: level,
+    smallest: scale(level),
+    ...size,
+  };
 }
 
-/** The least tapered layout whose top can be read when all of it is in the frame. */
+/** The layout with the largest cards at the bottom whose top can be read when all is in frame. */
 export function layOutIn(shape: Shape, frame: Size): Layout {
-  let [low, high] = [0, TAPERS.length - 1];
-  let legible: Layout | undefined;
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    const tried = layOut(shape, TAPERS[middle]);
-    if (fitScale(tried, frame) >= LEGIBLE) [high, legible] = [middle, tried];
-    else low = middle + 1;
+  let layout = firstLegible(shape, frame, TAPERS);
+  if (
+    layout.smallest < TALL_TAPERS[0][1] &&
+    layout.height / frame.height > layout.width / frame.width
+  ) {
+    const tall = firstLegible(shape, frame, TALL_TAPERS);
+    if (tall.smallest > layout.smallest && fitScale(tall, frame) >= LEGIBLE) layout = tall;
   }
-  const layout = legible ?? layOut(shape, TAPERS[high]);
   const spare = frame.height / fitScale(layout, frame) - layout.height;
   return spare < 1
     ? layout
     : layOut(shape, layout.taper, Math.min(GAP.down, spare / layout.levels));
+}
+
+function firstLegible(shape: Shape, frame: Size, tapers: Taper[]): Layout {
+  let [low, high] = [0, tapers.length - 1];
+  let legible: Layout | undefined;
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    const tried = layOut(shape, tapers[middle]);
+    if (fitScale(tried, frame) >= LEGIBLE) [high, legible] = [middle, tried];
+    else low = middle + 1;
+  }
+  return legible ?? layOut(shape, tapers[high]);
 }
 
 export function fitScale(content: Size, frame: Size): number {

@@ -68,10 +68,12 @@ function captions(session: Session, root: HTMLElement): SVGTextElement[] {
   const state = [...root.querySelectorAll(".tve-state > span")].map((part) => part.textContent);
   const text = (color: string, ...content: (string | Node)[]) =>
     svg("text", { fill: `var(--tv-${color})` }, ...content);
+  const rule = session.card(session.root)?.rule ?? [];
   const key = legend.flatMap(([name, fill]) => [svg("tspan", { fill }, "■ "), `${name}\u2003`]);
   return [
     text("ink", [title, ...facts, ...state].filter(Boolean).join(" · ")),
     text("ink", ...key),
+    ...(rule.length ? [text("ink", `Where ${rule.join(" and ")}`)] : []),
     ...notes.map((each) => text("muted", each)),
     ...(session.row ? [text("highlight", session.row.reasons[session.path.size - 1])] : []),
   ];

@@ -120,10 +120,12 @@ export class Session {
   /** Select a node, and undo the folding and focus that hide it. */
   reveal(at: number): void {
     const above = this.tree.ancestors(at);
+    const closed = above.filter((up) => !this.open.has(up)).map((up) => this.contents.id[up]);
     const ids = new Set(above.map((up) => this.contents.id[up]));
     const { model } = this.page;
     this.set({
       folded: model.get("folded").filter((node) => !ids.has(node)),
+      unfolded: [...new Set([...model.get("unfolded"), ...closed])],
       focused: at === this.root || above.includes(this.root) ? model.get("focused") : null,
       selected: this.contents.id[at],
     });

@@ -46,7 +46,7 @@ function rankedRow(curve: Curve, lowest: number, click: () => void): HTMLElement
   const best = svg("circle", { cx: xs[curve.best], cy: ys[curve.best], r: 2 });
   return html(
     "button",
-    { type: "button", click, title: condition },
+    { type: "button", click },
     html("span", {}, condition),
     curve.tied && html("em", {}, "tie"),
     svg("svg", SPARK, line(xs, ys), best),
@@ -112,7 +112,7 @@ function sideView([test, facts, shares]: Side, colors: string[]): HTMLElement {
   return html(
     "div",
     { class: "tve-side" },
-    html("b", { title: test }, test),
+    html("b", {}, test),
     parts.length > 0 && html("div", { class: "tve-bar" }, ...parts),
     html("span", {}, facts),
   );
