@@ -79,7 +79,7 @@ class Scores:
             )
         alpha = cutting.alphas(nodes)
         order, values = splits[np.argsort(-alpha[splits])], np.union1d(alpha[splits], [0.0])
-        n_open = np.searchsorted(-alpha[order], -values * (1 + 1e-9))
+        n_open = np.searchsorted(-alpha[order], -values * cutting.ALPHA_MARGIN)
         n_open[0] = len(splits)  # An alpha of 0 prunes nothing, not even splits without gain.
         is_new = np.diff(n_open, prepend=-1) != 0
         return order, values[is_new], n_open[is_new]

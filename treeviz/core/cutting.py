@@ -9,6 +9,9 @@ import numpy as np
 from treeviz.core.arrays import Bools, Floats, Ints
 from treeviz.core.nodes import NodeTable
 
+ALPHA_MARGIN = 1 + 1e-9
+"""Alphas within this factor of each other differ by rounding alone."""
+
 
 def open_splits(
     nodes: NodeTable, max_depth: int | None, max_leaf_nodes: int | None, ccp_alpha: float
@@ -25,7 +28,7 @@ def open_splits(
         is_open[candidates[np.argsort(ranks(nodes)[candidates])[max_leaf_nodes - 1 :]]] = False
     if ccp_alpha > 0:
         # As in a refit, pruning starts from the tree that the other limits leave.
-        is_open &= alphas(nodes, is_open) > ccp_alpha * (1 + 1e-9)
+        is_open &= alphas(nodes, is_open) > ccp_alpha * ALPHA_MARGIN
     return is_open
 
 
@@ -96,7 +99,7 @@ def pruning_path(nodes: NodeTable) -> tuple[Floats, Floats]:
     alpha = np.append(0.0, alpha[order])
     whole = nodes.weight[nodes.leaves] @ nodes.impurity[nodes.leaves] / nodes.weight[0]
     impurity = whole + np.append(0.0, nodes.gain[nodes.splits][order].cumsum())
-    is_last = np.append(alpha[1:] > alpha[:-1] * (1 + 1e-9), True)
+    is_last = np.append(alpha[1:] > alpha[:-1] * ALPHA_MARGIN, True)
     return alpha[is_last], impurity[is_last]
 
 
