@@ -172,3 +172,8 @@ def test_what_cannot_be_scored_is_refused(iris):
 def test_digits_shorten_conditions():
     found = tv.splits(tv.grow([0.1234, 0.5], [0, 1]), digits=2)
     assert found.best.text() == found.own.text() == "x0 ≤ ≈0.31"
+
+
+def test_a_losing_subset_of_categories_can_be_worked_by_hand():
+    tree = tv.grow({"sky": ["rain", "rain", "sun", "fog"]}, ["in", "in", "out", "out"])
+    assert "after = 1/4 × 0 + 3/4 × 0.444 = 0.333" in str(tv.splits(tree).by_hand("sky", ["sun"]))

@@ -77,6 +77,9 @@ def test_every_form_of_row_takes_the_same_path(penguins):
     tree = tv.grow(X, y)
     row = X.iloc[200]
     forms = [row.to_dict(), row.to_numpy(), row.tolist(), X.iloc[[200]], pl.from_pandas(X)[200]]
+    forms += [X.to_records(index=False)[200], list(X.itertuples())[200], [row.to_dict()]]
+    forms += [X.iloc[[200]].to_dict("list"), list(X.add_suffix(" €").itertuples())[200]]
+    assert tree.predict(row.to_dict()).tolist() == tree.predict(X.iloc[[200]]).tolist()
     assert {tv.to_text(tree, row=form) for form in forms} == {tv.to_text(tree, row=row)}
 
 
@@ -106,6 +109,9 @@ def test_class_names_are_never_swapped():
         ([1, 2], [0, 1], {"sample_weight": [1, -1]}, "not negative"),
         ({"price": ["1.5", "2", "?"]}, [0, 1, 1], {}, "'price' holds numbers as text.*to_numeric"),
         ({"price": ["1,500", "2"]}, [0, 1], {}, "numbers as text.*thousands="),
+        ([1, 2], "label", {}, "not a name"),
+        ([1, 2], ["yes", "no"], {"criterion": "mse"}, 'use the criterion "gini"'),
+        ({"month": ["Jan-24", "Feb-24"]}, [0, 1], {}, "'month' holds dates as text"),
         ({"day": ["01/02/2024", "03/02/2024"]}, [0, 1], {}, "'day' holds dates as text"),
         ({"id": [f"u{i}" for i in range(3000)]}, [0, 1] * 1500, {}, "'id' has 3,000 .*Drop it"),
     ],

@@ -40,7 +40,7 @@ class Working:
     def of(cls, split: "Split") -> "Working":
         splits, children = split.source.splits, split.children
         names = splits.tree.target.names
-        spread = 10 * split.gain
+        spread = split.gain
         steps = _impurity("node", splits.judge, 0, splits.criterion, names, spread)
         for side, name in enumerate(("left", "right")):
             steps += _impurity(name, children, side, splits.criterion, names, spread)

@@ -11,7 +11,7 @@ from treeviz.analysis.by_hand import Working
 from treeviz.analysis.candidates import FeatureSplits, Split
 from treeviz.cart.batch import Batch
 from treeviz.cart.criteria import CRITERIA
-from treeviz.cart.forcing import encode_threshold
+from treeviz.cart.forcing import encode_threshold, members
 from treeviz.cart.grow import check_targets
 from treeviz.cart.judge import Judge
 from treeviz.cart.scan import GivenScan, ThresholdScan, scan
@@ -170,7 +170,8 @@ class Splits:
     def by_hand(self, feature: str | int | None = None, threshold: Any = None) -> Working:
         """One split worked through with the node's numbers, as text and as notebook maths.
 
-        By default the model's own; with `feature`, that feature's best, or the one at `threshold`.
+        By default the model's own; with `feature`, that feature's best, or the one at `threshold`,
+        which for categories is the labels that go left.
 
         Examples
         --------
@@ -263,12 +264,13 @@ class Splits:
         return self.judge.batch.data.column(j)
 
     def _at_threshold(self, each: FeatureSplits, given: Any) -> Split | None:
+        j, rows = each.feature, self.judge.batch.rows
+        x = self._column(j)[rows]
         if each.is_category:
-            raise ValueError(f"{each.name!r} holds categories. Leave threshold out.")
-        rows = self.judge.batch.rows
-        threshold = encode_threshold(given, self.tree.schema[each.feature])
-        left = rows[self._column(each.feature)[rows] <= threshold]
-        return self._given(each.feature, Edge(threshold, threshold, 0.0, self.at), False, left)
+            chosen = members(given, self.tree.schema[j])
+            return self._given(j, chosen, False, rows[np.isin(x, np.flatnonzero(chosen))])
+        threshold = encode_threshold(given, self.tree.schema[j])
+        return self._given(j, Edge(threshold, threshold, 0.0, self.at), False, rows[x <= threshold])
 
     def _given(self, j: int, cut: Any, missing_left: bool, left: Any) -> Split | None:
         if not 0 < len(left) < self.n_rows:

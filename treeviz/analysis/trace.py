@@ -39,7 +39,8 @@ def trace(
 ) -> "Trace":
     """The steps by which a tree grows: one for each node.
 
-    Gains are weighted by the node's share of the root, as in `Tree.to_frame`.
+    A step gives the split's own gain, and that times the node's share of the root, which is what
+    the whole tree gains and what orders the frontier.
 
     Parameters
     ----------
@@ -230,7 +231,9 @@ class Step:
             return f"Leaf: {', '.join(trace.labels.prediction(self.at))}. {self.reason}".rstrip()
         if np.isnan(gain := nodes.gain[self.at]):
             return f"Split at {self.condition}."
-        return f"Split at {self.condition}, which gains {number(gain)}."
+        share = nodes.weight[self.at] / nodes.weight[0]
+        weighted = f" ({number(gain)} for the whole tree)" if self.at else ""
+        return f"Split at {self.condition}, which gains {number(gain / share)}{weighted}."
 
     def _queue(self) -> str:
         trace, waiting = self.trace, self._waiting

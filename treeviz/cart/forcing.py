@@ -144,12 +144,12 @@ def _choice(way: Any, split: Any, schema: Schema) -> Choice:
         )
     j, missing_left = schema.index(split[0]), split[2] == "left" if split[2:] else None
     if schema[j].kind == "category":
-        return Choice(j, math.nan, _members(split[1], schema[j]), missing_left)
+        return Choice(j, math.nan, members(split[1], schema[j]), missing_left)
     threshold = encode_threshold(split[1], schema[j])
     return Choice(j, threshold, None, False if threshold == math.inf else missing_left)
 
 
-def _members(labels: Any, feature: Feature) -> Bools:
+def members(labels: Any, feature: Feature) -> Bools:
     labels = (
         list(labels) if isinstance(labels, Iterable) and not isinstance(labels, str) else [labels]
     )

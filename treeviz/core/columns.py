@@ -25,7 +25,8 @@ _NUMBER = re.compile(r"[-+−(]?[$€£]?\s?[-+−]?[.,]?\d[\d,.'\s]*([eE][-+]?\
 _PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _DATE = re.compile(
     r"(\d{1,4}([-/.])\d{1,2}\2\d{1,4}|\d{1,2}[- ][A-Za-z]{3,9}[- ]\d{2,4}"
-    r"|[A-Za-z]{3,9}\.? \d{1,2}, \d{4})([T ]\d.*)?"
+    r"|[A-Za-z]{3,9}\.? \d{1,2}, \d{4}|(19|20)\d\d-[01]\d"
+    r"|(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*[- ]\d{2,4})([T ]\d.*)?"
 )
 _BLANKS = frozenset(
     {"", "?", "-", "--", ".", "na", "n/a", "#n/a", "nan", "null", "none", "missing"}
@@ -178,7 +179,7 @@ def refuse_disguised(labels: list[Any], what: str) -> None:
         # Coercing would make these values missing.
         to_numbers = "read_csv's thousands= and decimal=, or strip its signs with .str.replace"
     for pattern, things, cure in (
-        (_DATE, "dates", "pd.to_datetime"),
+        (_DATE, "dates", "pd.to_datetime and its format="),
         (_NUMBER, "numbers", to_numbers),
     ):
         alike = [text for text in texts if pattern.fullmatch(text)]

@@ -175,7 +175,7 @@ class Labels:
         for condition in words.rule(leaf):
             feature = self.tree.schema[condition.feature]
             value, test = words.row_value(condition.feature), words.test(condition)
-            plain = test == f"is {value}" or value == "missing"
+            plain = test.removesuffix(" or missing") == f"is {value}" or value == "missing"
             clauses.append(f"{feature.name} is {value}" + ("" if plain else f" ({test})"))
         if not clauses:
             return f"The tree has no splits, so every row gets {outcome}."

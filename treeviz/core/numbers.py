@@ -79,7 +79,7 @@ def label(value: Any) -> str:
     if isinstance(value, float | np.floating):
         return str(value).removesuffix(".0")
     text = str(value)
-    return text if text.strip() else f'"{text}"'
+    return text if text and text == text.strip() else f'"{text}"'
 
 
 def listing(items: Iterable[Any], most: int = 8) -> str:

@@ -45,17 +45,41 @@ def one_row(row: Any) -> Any:
         raise TypeError(
             f"row takes a row's values, not its position: pass X.iloc[{row}] or X[{row}]."
         )
-    if isinstance(row, Mapping) or _is_pandas(row, "Series") or hasattr(row, "_fields"):
+    if isinstance(row, np.void):
+        row = dict(zip(row.dtype.names or (), row.item(), strict=True))
+    elif hasattr(row, "_asdict"):
+        row = _unnamed_or_dict(row)
+    if _is_pandas(row, "Series") and row.dtype != object:
+        row = row.to_frame().T
+    elif _is_pandas(row, "Series") or is_record(row):
         import pandas as pd
 
-        items = list(row._asdict().items() if hasattr(row, "_fields") else row.items())
-        frame = pd.DataFrame([[value for _, value in items]])
-        return frame.set_axis([name for name, _ in items], axis="columns")
-    if isinstance(row, list | tuple) or getattr(row, "ndim", 2) < 2 or np.isscalar(row):
+        names, values = zip(*row.items(), strict=True) if len(row) else ((), ())
+        row = pd.DataFrame([values]).set_axis(list(names), axis="columns")
+    elif _is_flat(row):
         row = row.reshape(1, -1) if is_sparse(row) else np.atleast_2d(_array(row))
     if (n_rows := Table(row, "row").n_rows) != 1:
         raise ValueError(f"row has {n_rows:,} rows. Pass exactly one, such as X.iloc[0] or X[0].")
     return row
+
+
+def is_record(data: Any) -> bool:
+    """Whether this is a dict of one row's values, not of columns."""
+    return isinstance(data, Mapping) and all(np.ndim(value) == 0 for value in data.values())
+
+
+def _is_flat(row: Any) -> bool:
+    if isinstance(row, list | tuple):
+        return not (row and isinstance(row[0], Mapping))
+    return getattr(row, "ndim", 2) < 2 or np.isscalar(row)
+
+
+def _unnamed_or_dict(row: Any) -> Any:
+    """A named tuple, whose fields lose their names if one of them is no Python identifier."""
+    values = row._asdict()
+    if any(name.startswith("_") for name in values):
+        return [value for name, value in values.items() if name != "Index"]
+    return values
 
 
 def is_sparse(data: Any) -> bool:
@@ -100,7 +124,7 @@ def _frame(data: Any, what: str) -> "pd.DataFrame | None":
     import pandas as pd
 
     if isinstance(data, Mapping | list | tuple):
-        return pd.DataFrame(data)
+        return one_row(data) if data and is_record(data) else pd.DataFrame(data)
     if isinstance(data, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
         series = pd.Series(data)
         return series.to_frame(0 if series.name is None else series.name)

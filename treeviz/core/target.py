@@ -172,6 +172,12 @@ def learn_target(y: Any, n_rows: int, task: str | None = None) -> tuple[Target, 
     if task == "regression" or not (
         task or all(_holds_classes(table, k) for k in range(len(names)))
     ):
+        for k in range(len(names)):
+            if not table.is_numeric and _holds_words(table.column(k)):
+                raise ValueError(
+                    f"y holds labels such as {listing(table.column(k).dropna(), 1)}, but a "
+                    'regression needs numbers. For classes use the criterion "gini".'
+                )
         target = Target("regression", tuple(map(Output, names)))
     else:
         outputs = (Output.of_classes(classes_of(table, k), name) for k, name in enumerate(names))
@@ -201,6 +207,10 @@ def classes_of(table: Table, k: int) -> Array:
 def _table(y: Any, n_rows: int) -> Table:
     if y is None:
         raise ValueError("This requires y to be passed, but the target y is None. Pass it after X.")
+    if isinstance(y, str):
+        raise ValueError(
+            f"y takes the targets, not a name. Pass table.drop(columns={y!r}) and table[{y!r}]."
+        )
     table = Table(y.toarray() if is_sparse(y) else y, "y")
     if table.n_rows != n_rows:
         raise ValueError(
@@ -213,6 +223,11 @@ def _table(y: Any, n_rows: int) -> Table:
 def _names(table: Table) -> list[str | None]:
     names = table.names or [str(k) for k in range(table.n_columns)]
     return [None if name == str(k) else name for k, name in enumerate(names)]
+
+
+def _holds_words(values: Any) -> bool:
+    is_text = columns.kind_of(values) == "category"
+    return is_text and not values.dropna().astype(str).str.contains(r"\d").any()
 
 
 def _holds_classes(table: Table, k: int) -> bool:
@@ -232,9 +247,14 @@ def _holds_classes(table: Table, k: int) -> bool:
 def _encode(table: Table, k: int, output: Output, allow_unknown: bool) -> Floats:
     if output.classes is None:
         return table.data[:, k] if table.is_numeric else columns.as_numbers(table.column(k), "y")
-    values = table.column(k)
     if output.singled_out is not None:
-        return 1 - columns.codes(values, [output.singled_out], "y")
+        return 1 - columns.codes(table.column(k), [output.singled_out], "y")
+    if table.is_numeric and output.classes.dtype.kind in "fiub" and len(output.classes):
+        # The usual case, which spares a short script the import of pandas.
+        found = output.classes.searchsorted(table.data[:, k])
+        if np.array_equal(output.classes.take(found, mode="clip"), table.data[:, k]):
+            return found.astype(np.float64)
+    values = table.column(k)
     codes = columns.codes(values, output.classes.tolist(), "y")
     unknown = codes == len(output.classes)
     if unknown.any() and (not allow_unknown or unknown.all()):

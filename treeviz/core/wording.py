@@ -229,8 +229,4 @@ def _membership(feature: Feature, chosen: Any, one: str, several: str) -> str:
 def _quoted(label: str) -> str:
     """Quotes keep a label from reading as two labels, or as part of the wording."""
     unclear = label in ("missing", "unseen", "anything", "impossible") or label.startswith("not ")
-    return (
-        f'"{label}"'
-        if unclear or ", " in label or " or " in label or label != label.strip()
-        else label
-    )
+    return f'"{label}"' if unclear or ", " in label or " or " in label else label
