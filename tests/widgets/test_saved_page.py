@@ -76,7 +76,8 @@ def test_nodes_and_scores_on_screen_are_those_of_cut(show, fit):
 def test_a_click_on_the_score_curve_picks_that_size(show, tree):
     explorer = show(tree)
     explorer.slider("accuracy by size").click(position={"x": 120, "y": 50})
-    assert 1 < (leaves := explorer.value("max_leaf_nodes")) < tree.n_leaves
+    leaves = explorer.value("max_leaf_nodes")
+    assert 1 < leaves < tree.n_leaves
     explorer.shows(tree.cut(max_leaf_nodes=leaves))
     explorer.root.get_by_label("Axis of the score curve").select_option("max_depth")
     explorer.slider("accuracy by size").press("Home")
@@ -97,7 +98,8 @@ def test_grow_adds_one_split_at_a_time(show, page, tree):
 def test_nodes_glide_unless_motion_is_reduced(show, page, tree):
     explorer = show(tree, max_depth=1)
     places = """async (root, depth) => {
-      const [slider, node] = ["input[type=range]", "[data-node='1']"].map(s => root.querySelector(s));
+      const slider = root.querySelector("input[type=range]");
+      const node = root.querySelector("[data-node='1']");
       slider.value = depth;
       slider.dispatchEvent(new Event("input"));
       await null;

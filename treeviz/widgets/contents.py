@@ -101,8 +101,8 @@ class Outline:
     def _legend(self) -> list[tuple[str, str]]:
         coloring = self.cards.coloring
         if coloring.has_classes:
-            names = self.tree.target.outputs[self.cards.output].class_names
-            return list(zip(names, coloring.classes, strict=True))
+            classes = self.tree.target.outputs[self.cards.output].class_names
+            return list(zip(classes, coloring.classes, strict=True))
         low, high = coloring.scale
         values = dict.fromkeys([low, (low + high) / 2, high])
         names = [number(value, high - low) for value in values]

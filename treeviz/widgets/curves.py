@@ -170,7 +170,7 @@ class Curve:
         weights = np.bincount(y.astype(np.intp), batch.row_weights)
         classes = np.sort(np.argsort(-weights)[: min(_MOST_CLASSES, np.count_nonzero(weights))])
         shares = np.column_stack([self._means(y == k, side) for k in classes])
-        names = [target.outputs[output].phrase(k) for k in classes]
+        names = [target.outputs[output].phrase(k) for k in classes.tolist()]
         return [
             (
                 f"{size}\n{_majority(names, row)}",

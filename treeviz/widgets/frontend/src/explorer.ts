@@ -4,11 +4,10 @@ import { type Model, type Traits, unpack } from "./contract";
 import { button, fill, html } from "./dom";
 import { Kernel, type Reply } from "./kernel";
 import { navigate } from "./navigation";
-import pageStyle from "./page.css";
 import { Panels, TreePicker } from "./panels";
-import sceneStyle from "./scene.css";
 import { type Page, Session } from "./session";
 import { Stage } from "./stage";
+import { STYLE } from "./styles";
 import { applyTheme, watchTheme } from "./theme";
 
 const REDRAWN_BY: (keyof Traits)[] = [
@@ -47,13 +46,7 @@ export class Explorer implements Page {
     const { stage } = this;
     fill(this.canvas, stage.element, stage.minimap.element, this.message);
     const toolbar = html("div", { class: "tve-toolbar" }, this.picker.element, this.controls);
-    fill(
-      this.element,
-      html("style", {}, pageStyle + sceneStyle),
-      this.cardStyle,
-      toolbar,
-      this.body,
-    );
+    fill(this.element, html("style", {}, STYLE), this.cardStyle, toolbar, this.body);
     this.element.addEventListener("keydown", commitOnEnter);
     navigate(stage, () => this.session);
   }

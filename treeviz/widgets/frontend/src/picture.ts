@@ -2,9 +2,9 @@
 
 import { html, set, svg } from "./dom";
 import { layOut } from "./layout";
-import sceneStyle from "./scene.css";
 import type { Session } from "./session";
 import { Sprite } from "./sprite";
+import sceneStyle from "./styles/scene.css";
 
 const LINE = 20;
 const LONGEST_SIDE = 8000;
