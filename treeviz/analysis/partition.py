@@ -16,6 +16,7 @@ from treeviz.core.wording import Wording
 MAX_CELLS = 1000
 """Along one feature, or along two together. Finer cells could not be seen."""
 _MARGIN = 0.04
+_ORDERING_SPLITS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,7 @@ def cells_of(words: Wording, feature: int, most: int) -> Cells:
     if described.kind in ("category", "bool"):
         n = len(described.categories) if described.kind == "category" else 2
         n += any((column == n).any() for column in known)
-        return Cells(feature, np.append(np.arange(n), missing), None)
+        return Cells(feature, np.append(_grouped(nodes, feature, n), missing), None)
     bounds = np.unique(nodes.bound[(nodes.feature == feature) & np.isfinite(nodes.bound)])
     seen = np.concatenate([bounds, *known])
     seen = seen[np.isfinite(seen)]
@@ -83,7 +84,19 @@ def partition(
     # Shares add up to one in each cell, so sums can be taken around the root's value, precisely.
     value = nodes.value[:, output]
     amounts = share[leaves, None] * (value[leaves] - value[0])
-    return Partition(value[0] + _sum_boxes(across, up, amounts), None)
+    mean = value[0] + _sum_boxes(across, up, amounts)
+    # Classes that tie must not be parted by rounding errors: the first wins, as in a leaf.
+    return Partition(mean.round(12) if value.shape[1] > 1 else mean, None)
+
+
+def _grouped(nodes: NodeTable, feature: int, n: int) -> Ints:
+    """A feature's codes, in an order that keeps together those that the first splits do."""
+    at = np.flatnonzero((nodes.feature == feature) & ~nodes.is_leaf)
+    at = at[np.argsort(nodes.depth[at], kind="stable")[:_ORDERING_SPLITS]]
+    codes = np.arange(n, dtype=float)
+    sides = Router(nodes).goes_right(np.repeat(at, n), np.tile(codes, len(at))).reshape(len(at), n)
+    # The first category stays first, so that an order that needs no change gets none.
+    return np.lexsort([codes, *(sides != sides[:, :1])[::-1]])
 
 
 def _shares(nodes: NodeTable, features: list[int], row: Dataset | None) -> Floats:

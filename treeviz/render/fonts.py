@@ -27,8 +27,7 @@ class Font:
 
 def choose_font(theme: Theme, texts: Iterable[str]) -> Font:
     """The theme's font, followed by whichever installed ones `texts` need. Warns at most once."""
-    preferred = [name for name in (theme.font, *_SANS) if name and font_file(name)]
-    families = list(dict.fromkeys([*preferred[:1], _BUNDLED]))
+    families = list(dict.fromkeys([main_family(theme.font), _BUNDLED]))
     lacking = set("".join(texts)) - {"\n"}
     for family in families:
         lacking -= _covered(family, lacking)
@@ -43,6 +42,12 @@ def choose_font(theme: Theme, texts: Iterable[str]) -> Font:
             stacklevel=2,
         )
     return Font(families, frozenset(lacking))
+
+
+@cache
+def main_family(font: str | None) -> str:
+    """The family that matplotlib is given first: `font`, if that is installed."""
+    return next((name for name in (font, *_SANS) if name and font_file(name)), _BUNDLED)
 
 
 def font_file(family: str, *, bold: bool = False) -> str | None:

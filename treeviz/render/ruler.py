@@ -29,10 +29,15 @@ def printable(text: str) -> str:
 
 
 class Ruler:
-    """Measures text of one size by DejaVu Sans, which is as wide as common sans fonts get."""
+    """Measures text of one size by DejaVu Sans, which is as wide as common sans fonts get.
 
-    def __init__(self, size: float, bold: bool = False, font: str | None = None) -> None:
-        self.size, self._advance = size, _advances(font, bold).__getitem__
+    A wider `font` counts too. With `is_certain`, no other font can take its place, so only it does.
+    """
+
+    def __init__(
+        self, size: float, bold: bool = False, font: str | None = None, *, is_certain: bool = False
+    ) -> None:
+        self.size, self._advance = size, _advances(font, bold, is_certain).__getitem__
 
     def width(self, text: str) -> float:
         return self.size * sum(map(self._advance, text))
@@ -87,14 +92,14 @@ class _Advances(dict[str, float]):
 
 
 @cache
-def _advances(font: str | None, bold: bool) -> _Advances:
+def _advances(font: str | None, bold: bool, is_certain: bool) -> _Advances:
     # The file is found without importing matplotlib, which takes longer than most drawings.
     spec = find_spec("matplotlib")
     assert spec and spec.origin
     name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
     own = font and font_file(font, bold=bold)
     bundled = Path(spec.origin).parent / "mpl-data" / "fonts" / "ttf" / name
-    return _Advances([str(bundled), own] if own else [str(bundled)])
+    return _Advances([own, *[str(bundled)] * (not is_certain)] if own else [str(bundled)])
 
 
 def _least_width(character: str) -> float:

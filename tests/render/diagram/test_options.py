@@ -27,6 +27,21 @@ def test_folding_matches_the_text_and_accounts_for_every_leaf(tree):
     assert f"7 of {len(tree.nodes)} nodes are shown" in drawn.caption
 
 
+def test_a_big_tree_fits_a_notebook_cell_and_a_smaller_one_is_whole():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(2000, 5))
+    big = tv.grow(X, X[:, 0] + random.normal(size=2000) > 1)
+    assert tv.draw(big).scene.width <= 1400 < tv.draw(big, max_nodes=63).scene.width
+    assert len(Drawn(tv.draw(big)).cards) >= 15
+    assert len(Drawn(tv.draw(big.cut(max_leaf_nodes=32))).cards) == 63
+
+
+def test_an_outlier_leaves_a_big_tree_its_colours():
+    x = np.arange(400.0)
+    tree = tv.grow(x, np.where(x == 399, 3000, x))
+    assert "≥ " in Drawn(tv.draw(tree)).caption and "3000" not in Drawn(tv.draw(tree)).caption
+
+
 @pytest.mark.parametrize("title", [None, ""])
 def test_cut_and_folded_look_different(tree, title):
     cut, folded = (

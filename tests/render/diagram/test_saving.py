@@ -49,6 +49,12 @@ def test_saving_ignores_and_keeps_matplotlibs_settings(diagram, tmp_path, name, 
     assert (tmp_path / name).read_bytes().startswith(start) and not plt.get_fignums()
 
 
+def test_a_pdf_has_truetype_fonts(diagram):
+    pdf = diagram.to_bytes("pdf")
+    assert b"/FontFile2" in pdf and b"/Type3" not in pdf
+    assert matplotlib.rcParams["pdf.fonttype"] == 3
+
+
 def test_a_refused_save_keeps_the_old_file(diagram, tmp_path):
     (path := tmp_path / "tree.png").write_text("old")
     with pytest.raises(ValueError, match=r"million pixels.*SVG or PDF"):

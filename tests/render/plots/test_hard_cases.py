@@ -155,6 +155,57 @@ def test_a_plain_subplot_gives_way_to_its_labels(plot):
     assert figures.faults(figure) == []
 
 
+def house_prices():
+    random = np.random.default_rng(0)
+    kinds = [f"One_Story_1946_and_Newer_All_Styles_{k}" for k in range(12)]
+    X = pd.DataFrame({"living_area_above_ground": random.lognormal(7, 0.4, 400)})
+    X["kind_of_dwelling"], X["year"] = random.choice(kinds, 400), random.integers(1900, 2020, 400)
+    y = 150 * X.iloc[:, 0] + 4e4 * X["kind_of_dwelling"].str.endswith("1") + 500 * X["year"]
+    return tv.grow(X, y, max_leaf_nodes=6)
+
+
+@pytest.mark.parametrize("plot", PLOTS)
+@pytest.mark.parametrize("case", [penguins, house_prices])
+def test_one_column_of_a_paper(case, plot):
+    figure = Figure(figsize=(3.4, 2.6), layout="constrained")
+    ax = PLOTS[plot](tree_of(case), ax=figure.add_subplot(), theme="print")
+    assert figures.faults(figure) == []
+    assert ax.get_position().size.prod() > 0.25
+
+
+def test_a_rows_long_values_fit_one_column():
+    tree, figure = tree_of(house_prices), Figure(figsize=(3.4, 2.6), layout="constrained")
+    kind = "One_Story_1946_and_Newer_All_Styles_1"
+    row = {"living_area_above_ground": 812.5, "kind_of_dwelling": kind, "year": 1931}
+    tv.plot_importance(tree, row=row, ax=figure.add_subplot())
+    assert figures.faults(figure) == [] and "= 812.5" in figures.words(figure)
+
+
+def test_six_panels_on_a_page():
+    figure = Figure(figsize=(7, 7), layout="constrained")
+    plots = ["partition", "steps", "complexity", "importance", "size", "splits"]
+    for plot, ax in zip(plots, figure.subplots(3, 2).flat, strict=True):
+        PLOTS[plot](tree_of(penguins), ax=ax)
+    assert figures.faults(figure) == []
+    gains = tv.splits(tree_of(penguins)).ranked
+    assert f"The best other feature, {gains[1].name}," in figures.words(figure)
+
+
+@pytest.mark.parametrize("plot", ["partition", "importance", "size", "complexity", "icicle"])
+def test_a_captioned_plot_still_says_which_tree_it_is(plot):
+    tree = tree_of(forest_member).cut(max_depth=1)
+    for options in ({"title": ""}, {"ax": Figure().add_subplot()}):
+        shown = figures.words(PLOTS[plot](tree, **options))
+        assert tree.origin in shown and "cut to 2 of" in shown and "classification" not in shown
+
+
+def test_rules_break_between_conditions():
+    tree = tree_of(penguins)
+    rules = [label.get_text() for label in tv.plot_leaves(tree).get_yticklabels()]
+    broken = [rule for rule in rules if "\n" in rule]
+    assert broken and all(" and\n" in rule or "\nand " in rule for rule in broken)
+
+
 def test_names_are_shown_as_typed():
     shown = figures.words(tv.plot_partition(tree_of(awkward_names), features=[4, 9]))
     for name in ("$x^2$ and $\\frac$", "나이 年齢", "back\\slash \\N \\l", "</script>", "$y_1$"):

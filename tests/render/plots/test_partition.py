@@ -76,8 +76,8 @@ def test_a_row_fixes_the_other_features(seed):
 def test_categories_and_missing_values_have_slots():
     X = pd.DataFrame({"town": ["a", "b", "c", None] * 2})
     ax = tv.plot_partition(tv.grow(X, [1.5, 7.5, 3.5, 9.5] * 2))
-    assert [label.get_text() for label in ax.get_xticklabels()] == ["a", "b", "c", "missing"]
-    assert height_at(ax.lines[0], ax.get_xticks()).tolist() == [1.5, 7.5, 3.5, 9.5]
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["a", "c", "b", "missing"]
+    assert height_at(ax.lines[0], ax.get_xticks()).tolist() == [1.5, 3.5, 7.5, 9.5]
     ax = tv.plot_partition(tv.grow([1, 2, np.nan], [0.5, 0.5, 4.5]))
     assert ax.get_xticklabels()[-1].get_text() == "missing"
     assert height_at(ax.lines[0], ax.get_xticks()[-1]) == 4.5
@@ -109,3 +109,19 @@ def test_many_rows_are_sampled_and_say_so():
 def test_refusals(penguins, options, message):
     with pytest.raises(ValueError, match=message):
         tv.plot_partition(tv.grow(*penguins), **options)
+
+
+def test_categories_of_one_region_stand_together():
+    tree = tv.grow({"shelf": ["Bad", "Good", "Medium"] * 2}, [0, 1, 0] * 2)
+    names = [label.get_text() for label in tv.plot_partition(tree).get_xticklabels()]
+    assert names == ["Bad", "Medium", "Good"]
+
+
+def test_an_averaged_tie_goes_to_the_first_class():
+    outlook = list("SSORRROSSRSOOR")
+    X = {"outlook": outlook, "humid": list("HHHHNNNHNNNHNH"), "wind": list("WSWWWSSWWWSSWS")}
+    tree = tv.grow(X, list("NNYYYNYNYYYYYN"), criterion="entropy")
+    ax = tv.plot_partition(tree, features=["outlook", "wind"])
+    column = [label.get_text() for label in ax.get_xticklabels()].index("S")
+    red, _, blue = ax.collections[0].get_array()[0, column, :3]
+    assert blue > red

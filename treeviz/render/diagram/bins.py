@@ -122,7 +122,7 @@ class Bins:
         if nodes.category_left[at] is None:
             columns = _by_number(x, goes_right, nodes.bound.item(at), self._axes[j][1], self._of(j))
         else:
-            columns = _by_category(x, self._subsets(children), self._of(j))
+            columns = _by_category(x, len(rows), self._subsets(children), self._of(j))
         n = columns.n_left + columns.n_right
         column_of = np.fmin(columns.places[: len(rows)], n).astype(np.intp)
         level_of, n_levels, y_axis = self._levels(rows, goes_right[: len(rows)], children)
@@ -190,14 +190,18 @@ def _by_number(x: Floats, goes_right: Bools, bound: float, axis: Axis, feature: 
     return replace(columns, ends=ends)
 
 
-def _by_category(x: Floats, sides: list[Bools], feature: Feature) -> Columns:
-    """A column for each category that occurs, the largest first. The rarest may share one."""
+def _by_category(x: Floats, n_rows: int, sides: list[Bools], feature: Feature) -> Columns:
+    """A column for each category that occurs, the largest first. The rarest may share one.
+
+    The explained row, which follows the first `n_rows`, has no say in the order.
+    """
     unseen = len(feature.categories)
     codes = np.fmin(x, unseen + 1).astype(np.intp)
-    sizes = np.bincount(codes, minlength=unseen + 2)[:-1]
+    sizes = np.bincount(codes[:n_rows], minlength=unseen + 2)[:-1]
+    occurs = np.bincount(codes, minlength=unseen + 2)[:-1] > 0
     place, names, n_columns, ends = np.full(unseen + 2, np.nan), list[str](), [], []
     for members in sides:
-        present = np.flatnonzero(members & (sizes > 0))
+        present = np.flatnonzero(members & occurs)
         present = present[np.argsort(-sizes[present], kind="stable")]
         n_columns.append(min(len(present), COLUMNS // 2))
         place[present] = len(names) + np.minimum(np.arange(len(present)), n_columns[-1] - 1) + 0.5

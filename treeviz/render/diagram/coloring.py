@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from treeviz.analysis.folding import MAX_NODES
 from treeviz.core.tree import Tree
 from treeviz.render.colors import mix
 from treeviz.render.theme import Theme
@@ -31,9 +32,10 @@ class Coloring:
 
     @cached_property
     def scale(self) -> tuple[float, float]:
-        """The values at the ends of the ramp. Outliers in small, deep nodes do not stretch it."""
+        """The values at the ends of the ramp. A big tree's tiny nodes do not stretch it."""
         nodes = self.tree.nodes
-        values = self.value[(nodes.depth <= 5) | (nodes.weight >= 0.01 * nodes.weight[0]), 0]
+        least = 0.01 * nodes.weight[0] if len(nodes) > MAX_NODES else 0.0
+        values = self.value[~(nodes.weight < least), 0]
         if self.is_signed:
             return -float(np.abs(values).max()), float(np.abs(values).max())
         return float(values.min()), float(values.max())

@@ -23,11 +23,12 @@ def compose(
     orientation: str | None = None,
     title: str | None = None,
     legend: bool = True,
+    page_width: float = _PAGE_WIDTH,
 ) -> Diagram:
-    """The diagram of the nodes in a view. The options are those of `draw`."""
+    """The diagram of the nodes in a view. The other options are those of `draw`."""
     shown = Shown(cards, view)
     tree = Arrangement(shown, turned=orientation == "left-right")
-    if orientation is None and tree.width > _PAGE_WIDTH:
+    if orientation is None and tree.width + 2 * _MARGIN > page_width:
         sideways = Arrangement(shown, turned=True)
         tree = min(tree, sideways, key=lambda arrangement: arrangement.width)
     width = math.ceil(max(tree.width, _MIN_WIDTH))

@@ -1,5 +1,7 @@
 """`draw`: from a model and options to a diagram."""
 
+from functools import partial
+from itertools import takewhile
 from typing import Any, Literal
 
 import numpy as np
@@ -16,6 +18,9 @@ from treeviz.render.theme import ThemeLike
 
 _STYLES = {"cards": Cards, "plain": PlainCards}
 _ORIENTATIONS = ("top-down", "left-right", None)
+_BUDGETS = 15, 23, 31, MAX_NODES
+_CELL_WIDTH = 1400
+"""Text stays readable when a notebook shrinks a picture of this width to its cell."""
 
 
 def draw(
@@ -29,7 +34,7 @@ def draw(
     tree: int | None = None,
     node: int | None = None,
     output: int | str | None = None,
-    max_nodes: int | None = MAX_NODES,
+    max_nodes: int | Literal["auto"] | None = "auto",
     orientation: Literal["top-down", "left-right"] | None = None,
     style: Literal["cards", "plain"] = "cards",
     title: str | None = None,
@@ -62,6 +67,7 @@ def draw(
         Which of several outputs gives the colours and charts, by name or position.
     max_nodes
         Past this many nodes, the least important branches are folded. None shows all.
+        "auto" shows a tree of up to 63 nodes whole, and of a larger one what stays readable.
     orientation
         "top-down" or "left-right". The default is top-down, unless that is too wide for a page
         and left to right is narrower.
@@ -115,12 +121,18 @@ def draw(
         impurity=impurity,
     )
     root, path = chosen.nodes.find(node), cards.words.path
-    view = (
-        _path_view(cards, root)
-        if path_only
-        else fold(chosen.nodes, max_nodes, root=root, path=path)
-    )
-    return compose(cards, view, orientation=orientation, title=title, legend=legend)
+    diagram = partial(compose, cards, orientation=orientation, title=title, legend=legend)
+    view = partial(fold, chosen.nodes, root=root, path=path)
+    if path_only:
+        return diagram(_path_view(cards, root))
+    if max_nodes != "auto":
+        return diagram(view(max_nodes))
+    if 2 * chosen.nodes.n_leaves[root] - 1 <= MAX_NODES:
+        return diagram(view(None))
+    first, *larger = _BUDGETS
+    tried = (diagram(view(most), page_width=_CELL_WIDTH) for most in larger)
+    fitting = list(takewhile(lambda each: each.scene.width <= _CELL_WIDTH, tried))
+    return fitting[-1] if fitting else diagram(view(first), page_width=_CELL_WIDTH)
 
 
 def _path_view(cards: Cards, root: int) -> View:

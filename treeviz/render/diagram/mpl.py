@@ -20,7 +20,7 @@ from matplotlib.path import Path
 from PIL import Image
 
 from treeviz.render.diagram.scene import OWN, Bars, Box, Group, Scene, Shape, Text, style_of
-from treeviz.render.fonts import choose_font
+from treeviz.render.fonts import choose_font, font_file
 
 _PIXELS_PER_INCH = 96
 _DPI, _LEAST_DPI = 192, 72
@@ -86,6 +86,10 @@ def png(scene: Scene, dpi: float | None) -> bytes:
 
 def pdf(scene: Scene) -> bytes:
     with _figure(scene, _inches(scene, _MAX_INCHES), 72) as figure:
+        # Publishers refuse Type 3 fonts, but only those can hold outlines that are not TrueType.
+        families = figure.axes[0].texts[0].get_fontfamily()
+        if all(str(font_file(family)).lower().endswith(".ttf") for family in families):
+            matplotlib.rcParams["pdf.fonttype"] = 42
         metadata = {"CreationDate": None, "Title": scene.title}
         figure.savefig(file := io.BytesIO(), format="pdf", metadata=metadata)
     return file.getvalue()

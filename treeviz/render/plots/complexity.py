@@ -91,7 +91,9 @@ def plot_complexity(
     if shown.is_weighted:
         notes.append("Each row counts once in these scores, whatever its weight.")
     heading = "Is a bigger tree better?" if title is None else title
-    return panel.finish(heading, outcome.facts(), [*notes, *outcome.labels.notes()], keys)
+    return panel.finish(
+        heading, outcome.facts(panel, title), [*notes, *outcome.labels.notes()], keys
+    )
 
 
 def _limit_axis(panel: Panel, curve: Curve) -> Floats:

@@ -10,6 +10,7 @@ from treeviz.core.labels import Labels, labels_for
 from treeviz.core.numbers import number
 from treeviz.core.schema import Names
 from treeviz.readers import as_tree
+from treeviz.render.plots.outcome import facts_of
 from treeviz.render.plots.panel import BODY, Key, Panel
 from treeviz.render.plots.ticks import number_axis
 from treeviz.render.theme import ThemeLike
@@ -74,9 +75,11 @@ def plot_criteria(
     panel.grid("y")
     which = "one class" if labels is None else labels.tree.target.outputs[0].phrase(1)
     panel.label(f"p, the share of {which}", "impurity")
-    facts, notes = ["two classes", "0 when pure, highest at an even mix"], []
+    about = ["two classes", "0 when pure, highest at an even mix"]
+    facts, notes = [] if panel.is_captioned(title) else about, []
     if labels is not None:
-        facts, notes = labels.facts(), [_split_note(labels, at), *labels.notes()]
+        facts = facts_of(labels, panel.is_captioned(title))
+        notes = [_split_note(labels, at), *labels.notes()]
         keys += _draw_split(panel, labels, at, factors[labels.impurity_name])
     heading = "How impure is a node?" if title is None else title
     return panel.finish(heading, facts, notes, keys)

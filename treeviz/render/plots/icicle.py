@@ -75,6 +75,8 @@ def plot_icicle(
     top, n_levels = nodes.depth[root], int(np.ptp(nodes.depth[under])) + 1
 
     panel = Panel(ax, theme, (560, float(np.clip(42 * n_levels, 60, 360))))
+    if not outcome.has_classes:
+        outcome.color_bar(panel, _STRENGTH)
     width, height = panel.size[0] * (stop - start), panel.size[1] / n_levels
     colors, depth = outcome.colors(outcome.value[under], _STRENGTH), nodes.depth[under]
     is_large = (width >= _OUTLINED) & (height >= _OUTLINED)
@@ -100,13 +102,13 @@ def plot_icicle(
     number_axis(panel, "y", top + n_levels - 0.5, top - 0.5, unit="count")
     panel.ax.spines["bottom"].set_visible(False)
     panel.label(f"share of the {outcome.weight_name}" + f" in node {node}" * bool(root), "depth")
-    if not outcome.has_classes:
-        outcome.color_bar(panel, _STRENGTH)
     notes = ["The purer a node, the stronger its colour."] * outcome.has_classes + outcome.notes(
         root
     )
     heading = "The whole tree" if not root else f"The tree under node {node}"
-    return panel.finish(heading if title is None else title, outcome.facts(), notes, outcome.keys())
+    return panel.finish(
+        heading if title is None else title, outcome.facts(panel, title), notes, outcome.keys()
+    )
 
 
 def _spans(nodes: NodeTable, under: Ints) -> tuple[Floats, Floats]:

@@ -14,9 +14,9 @@ from treeviz.core.numbers import count, number
 from treeviz.core.schema import Names
 from treeviz.core.tree import Tree
 from treeviz.readers import as_tree, read
+from treeviz.render.plots.outcome import facts_of
 from treeviz.render.plots.panel import BODY, LONGEST_NAME, SMALL, Panel
 from treeviz.render.plots.ticks import number_axis
-from treeviz.render.ruler import Ruler
 from treeviz.render.theme import ThemeLike
 
 
@@ -76,17 +76,20 @@ def plot_importance(
             notes.append(_without_gain(names, amounts, unused))
     else:
         account = _account(shown, row, output, label)
-        amounts, ranked = account.contributions, account.ranked
-        names = [_with_value(account, j) for j in range(len(shown.schema))]
+        amounts, names, ranked = account.contributions, shown.feature_names, account.ranked
         heading, measure = "Feature importance for this row", f"change in the {account.measure}"
         ends = (number(end, np.abs(amounts).sum()) for end in (account.baseline, account.score))
         notes = ["From {} before any split to {} for this row.".format(*ends)]
 
     panel = Panel(ax, theme, (340, max(40, 19 * min(len(ranked), max_bars))))
-    most = max(2, min(max_bars, int(panel.size[1] / (BODY + 1))))
-    _bars(panel, *_lumped(amounts, names, ranked, most), signed=row is not None)
+    most = max(2, min(max_bars, int(panel.size[1] / (BODY + 2))))
+    room = LONGEST_NAME if row is None else 300.0
+    room = room if panel.owns_figure else min(room, 0.6 * panel.size[0])
+    if row is not None:
+        names = [_with_value(panel, account, j, room) for j in range(len(names))]
+    _bars(panel, *_lumped(amounts, names, ranked, most), room, signed=row is not None)
     panel.label(measure * bool(len(ranked)))
-    facts, more = _about(shown)
+    facts, more = _about(shown, panel, title)
     return panel.finish(heading if title is None else title, facts, notes + more)
 
 
@@ -100,10 +103,12 @@ def _account(model: Tree | Ensemble, row: Any, output: Any, label: Any) -> Accou
     return account
 
 
-def _with_value(account: Account, feature: int) -> str:
+def _with_value(panel: Panel, account: Account, feature: int, room: float) -> str:
     """Name and value are shortened apart, so that a long name does not eat into the value."""
-    ruler, name = Ruler(BODY), account.model.schema[feature].name
-    return f"{ruler.shorten(name, 150)} = {ruler.shorten(account.given.spell(feature), 130)}"
+    name, value = account.model.schema[feature].name, account.given.spell(feature)
+    room -= panel.width(" = ")
+    value = panel.shorten(value, max(room / 2, room - panel.width(name)))
+    return f"{panel.shorten(name, room - panel.width(value))} = {value}"
 
 
 def _without_gain(names: list[str], amounts: Floats, n: int) -> str:
@@ -112,11 +117,11 @@ def _without_gain(names: list[str], amounts: Floats, n: int) -> str:
     return f"No gain from {', '.join(names[j] for j in np.flatnonzero(~(amounts > 0)))}."
 
 
-def _about(model: Tree | Ensemble) -> tuple[list[str], list[str]]:
+def _about(model: Tree | Ensemble, panel: Panel, title: str | None) -> tuple[list[str], list[str]]:
     if isinstance(model, Ensemble):
         return [model.name, model.target.task, count(len(model), "tree")], list(model.notes)
     labels = labels_for(model)
-    return [labels.title(), *labels.facts()], labels.notes()
+    return facts_of(labels, panel.is_captioned(title)), labels.notes()
 
 
 def _lumped(
@@ -130,11 +135,14 @@ def _lumped(
     return lengths, [*(names[j] for j in kept), f"{len(rest):,} others"], True
 
 
-def _bars(panel: Panel, lengths: Floats, names: list[str], lumped: bool, signed: bool) -> None:
+def _bars(
+    panel: Panel, lengths: Floats, names: list[str], lumped: bool, room: float, signed: bool
+) -> None:
     if not len(lengths):
         panel.say("No split gains anything.")
         return
     theme, place = panel.theme, np.arange(len(lengths))
+    panel.name_ticks("y", place, names, room)
     colors = [theme.palette[int(length < 0) % len(theme.palette)] for length in lengths]
     colors[len(colors) - lumped :] = [theme.neutral] * lumped
     panel.ax.barh(place, lengths, height=0.62, color=colors, linewidth=0)
@@ -144,12 +152,11 @@ def _bars(panel: Panel, lengths: Floats, names: list[str], lumped: bool, signed:
         side = -1 if length < 0 else 1
         panel.text(text, (length, k), (4 * side, 0), ha="right" if length < 0 else "left")
     # The numbers at the ends of the bars stay inside the axes.
-    text_share = min(0.3, max(panel.width(t, SMALL) + 6 for t in texts) / panel.size[0])
+    text_share = min(0.35, max(panel.width(t, SMALL) + 6 for t in texts) / panel.size[0])
     extra = (high - low) * text_share / (1 - 2 * text_share) or 1.0
     number_axis(panel, "x", low - extra * (low < 0), high + extra, unit="" if signed else "%")
     panel.ax.set_ylim(len(lengths) - 0.5, -0.5)
     panel.ax.axvline(0, color=theme.muted, linewidth=0.8, clip_on=False)
-    panel.name_ticks("y", place, names, 300 if signed else LONGEST_NAME)
 
 
 def _share(share: float) -> str:

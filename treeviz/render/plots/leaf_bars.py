@@ -74,15 +74,13 @@ def describe(panel: Panel, outcome: Outcome, leaves: Ints, kind: str) -> None:
     """Each leaf's rule on the left of its bar, and its prediction and rows on the right."""
     labels, theme = outcome.labels, panel.theme
     n_lines = 2 if panel.size[1] / len(leaves) > 2 * SMALL * LEADING else 1
-    room = 290.0 if panel.owns_figure else panel.size[0] * 0.45
+    room = 290.0 if panel.owns_figure else panel.size[0] * 0.42
     # A rule cut down to a few letters would say less than the node's id.
     has_rules = room * n_lines >= 200
     ids = [f"node {node}" for node in outcome.nodes.id[leaves]]
     names = [_rule(panel, outcome, at, room, n_lines) for at in leaves] if has_rules else ids
     panel.name_ticks("y", range(len(leaves)), names, room, SMALL, lines=n_lines)
-    if not panel.owns_figure:
-        # The words on both sides come out of the caller's Axes.
-        panel.size = panel.size[0] * (0.5 if has_rules else 0.8), panel.size[1]
+    panel.give_up((85 if n_lines == 2 else 130) if has_rules else 45)
     panel.ax.set_ylim(len(leaves) - 0.5, -0.5)
     panel.grid("x")
     for k, at in enumerate(leaves.tolist()):
@@ -107,7 +105,7 @@ def _rule(panel: Panel, outcome: Outcome, at: int, room: float, n_lines: int) ->
     words = outcome.labels.words
     names = (outcome.tree.schema[condition.feature].name for condition in words.rule(at))
     clauses = [
-        clause.replace(name, panel.shorten(name, room / 2, SMALL), 1)
+        panel.glue(clause.replace(name, panel.shorten(name, room / 2, SMALL), 1), room, SMALL)
         for clause, name in zip(words.clauses(at), names, strict=True)
     ]
     rules = (" and ".join(["…"] * bool(k) + clauses[k:]) for k in range(len(clauses)))

@@ -82,10 +82,12 @@ def plot_leaves(
     heading, one_by_one, together = _KINDS[kind]
     fits = len(leaves) <= max_bars
     panel = Panel(ax, theme, (320, max(25 * len(leaves), 50)) if fits else (400, 230))
-    if fits and panel.size[1] / len(leaves) > SMALL + 1:
+    if fits and panel.size[1] / len(leaves) > SMALL + 2:
         leaf_bars.describe(panel, outcome, leaves, kind)
         keys, notes = one_by_one(panel, outcome, leaves)
     else:
         keys, notes = together(panel, outcome, leaves)
     notes += outcome.notes(root)
-    return panel.finish(heading if title is None else title, outcome.facts(), notes, keys)
+    return panel.finish(
+        heading if title is None else title, outcome.facts(panel, title), notes, keys
+    )

@@ -3,13 +3,13 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
 MARGIN = 12.0
 """In points, like all lengths here."""
-_HEADING = 75.0
+_AROUND = np.array([55.0, 85.0])
+"""The width and height that ticks, labels, a title, a legend and a note usually take."""
 _USUAL_LABELS = np.array([[-30.0, -22.0], [4.0, 4.0]])
 """How far the labels of any Axes reach to its left, below, to its right and above."""
 
@@ -23,12 +23,20 @@ def new_figure(size: tuple[float, float], color: str) -> Figure:
     return figure
 
 
-def room_in(ax: Axes) -> tuple[float, float]:
+def room_in(ax: Any) -> tuple[float, float]:
     """The width and height that a caller's Axes can be expected to keep beside its labels."""
-    width, height = (float(side) * 72 / ax.figure.dpi for side in ax.bbox.size)
-    # A layout engine finds the room for labels in the figure's margins, not in the Axes.
-    is_laid_out = ax.figure.figure.get_layout_engine() is not None
-    return (0.95 if is_laid_out else 0.85) * width, max(height - _HEADING, 0.6 * height)
+    figure, spec = ax.figure, ax.get_subplotspec()
+    place = ax.bbox.size * 72 / figure.dpi + np.ptp(_USUAL_LABELS, axis=0)
+    if spec and figure.figure.get_layout_engine() is not None:
+        # The layout has yet to run, and will give the Axes and its labels a whole cell of the grid.
+        top = spec.get_topmost_subplotspec()
+        grid = top.get_gridspec()
+        sides = (grid.get_width_ratios(), top.colspan), (grid.get_height_ratios(), top.rowspan)
+        share = np.array([np.take(ratios, span).sum() / sum(ratios) for ratios, span in sides])
+        share *= spec.get_position(figure).size / top.get_position(figure).size
+        place = share * figure.bbox.size * 72 / figure.dpi
+    width, height = np.maximum(place - _AROUND, 0.35 * place).tolist()
+    return width, height
 
 
 def grow_figure(figure: Any) -> None:

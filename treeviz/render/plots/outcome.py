@@ -18,6 +18,13 @@ MAX_KEYS = 60
 """A legend with more classes than this would outgrow its plot."""
 
 
+def facts_of(labels: Labels, is_brief: bool, subject: str = "") -> list[str]:
+    """What a tree is. In brief, only what keeps a reader from taking it for the whole model."""
+    if not is_brief:
+        return [subject or labels.title(), *labels.facts()]
+    return [subject, labels.tree.origin, labels.facts()[-1] * bool(labels.tree.uncut_leaves)]
+
+
 class Outcome:
     """One output of a tree, as the plots describe and colour it."""
 
@@ -93,10 +100,10 @@ class Outcome:
         notes = [f"Under node {self.nodes.id[root]}: {words.rule_text(root)}."] if root else []
         return notes + ([self.labels.reason()] if words.path else []) + self.labels.notes()
 
-    def facts(self) -> list[str]:
+    def facts(self, panel: Panel, title: str | None) -> list[str]:
         """The line under a plot's title."""
-        which = f"output {self.name}" if self._is_one_of_several else self.labels.title()
-        return [which, *self.labels.facts(), self.labels.given(0)]
+        which = f"output {self.name}" * self._is_one_of_several
+        return [*facts_of(self.labels, panel.is_captioned(title), which), self.labels.given(0)]
 
     def prediction(self, at: int, panel: Panel) -> str:
         """`Gentoo (97%)`, or a number."""
@@ -122,7 +129,8 @@ class Outcome:
         return np.clip(background + (full - background) * amount[..., None], 0, 1)
 
     def color_bar(self, panel: Panel, strength: float = 1.0) -> None:
-        """Say what the colours of numbers mean, to the right of a panel."""
+        """Say what the colours of numbers mean, to the right of a panel. Call it before drawing."""
+        panel.give_up(55)
         width = panel.size[0]
         bar = panel.inset(1 + 10 / width, 0, 7 / width, 1)
         low, high = padded([*self._coloring.scale, *self.value[self.nodes.leaves, 0]], 0)

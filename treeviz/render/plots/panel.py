@@ -11,14 +11,17 @@ from matplotlib.patches import Patch
 from matplotlib.text import Annotation, Text
 from matplotlib.transforms import offset_copy
 
-from treeviz.render.fonts import choose_font
+from treeviz.render.fonts import choose_font, main_family
 from treeviz.render.plots.margins import MARGIN, grow_figure, new_figure, room_in, shrink_axes
 from treeviz.render.ruler import Ruler
-from treeviz.render.theme import ThemeLike, as_theme
+from treeviz.render.theme import Theme, ThemeLike, as_theme
 
 TITLE, BODY, SMALL = 12.0, 9.0, 8.0
 """Font sizes. These and all other lengths here are in points."""
 LEADING = 1.3
+_PANEL_TITLE = 10.0
+"""On a caller's Axes, a title is one of several, or stands above a caption."""
+_USUAL_TICK = 25.0
 LONGEST_NAME = 170.0
 _GLUE = "\N{NO-BREAK SPACE}"
 
@@ -37,6 +40,7 @@ class Panel:
         self.size = size if ax is None else room_in(ax)
         """The width and height of the data area."""
         self.ax = ax = new_figure(size, theme.background).add_subplot() if ax is None else ax
+        self._title_size = TITLE if self.owns_figure else _PANEL_TITLE
         self._family = [self]
         self._texts: list[Text] = []
         self._tick_names: list[tuple[Any, Any, list[str], dict[str, Any]]] = []
@@ -83,19 +87,30 @@ class Panel:
 
     def width(self, text: str, size: float = BODY, bold: bool = False) -> float:
         """How wide a line of text can be."""
-        return Ruler(size, bold, self.theme.font).width(text)
+        return ruler_for(self.theme, size, bold).width(text)
 
     def shorten(
         self, text: str, room: float = LONGEST_NAME, size: float = BODY, bold: bool = False
     ) -> str:
         """Text in one line that fits `room`."""
-        return Ruler(size, bold, self.theme.font).shorten(text, room)
+        return ruler_for(self.theme, size, bold).shorten(text, room)
 
     def wrap(
         self, text: str, room: float, size: float = BODY, most: int | None = None
     ) -> list[str]:
         """Text in as many lines as it takes to fit `room`, up to `most`."""
-        return Ruler(size, font=self.theme.font).wrap(text, room, most) if text else []
+        lines = ruler_for(self.theme, size).wrap(text, room, most) if text else []
+        return [line.replace(_GLUE, " ") for line in lines]
+
+    def glue(self, phrase: str, room: float, size: float = BODY) -> str:
+        """A phrase that `wrap` keeps on one line, if it fits on one."""
+        return phrase.replace(" ", _GLUE) if self.width(phrase, size) < room else phrase
+
+    def give_up(self, width: float = 0.0, height: float = 0.0) -> None:
+        """Make room for more words than usual. A new figure grows instead."""
+        if not self.owns_figure:
+            across, up = self.size
+            self.size = max(across - max(width, 0), across / 3), max(up - max(height, 0), up / 3)
 
     def text(
         self,
@@ -141,19 +156,26 @@ class Panel:
     ) -> None:
         """Put the user's names at an axis's ticks. `options` are those of a matplotlib Text."""
         fitted = ["\n".join(self.wrap(name, room, size, lines)) for name in names]
+        if axis == "y":
+            widths = (self.width(line, size) for name in fitted for line in name.split("\n"))
+            self.give_up(max(widths, default=0) - _USUAL_TICK)
         style = self._style(size) | options
         self._tick_names.append((getattr(self.ax, f"{axis}axis"), positions, fitted, style))
 
+    def is_captioned(self, title: str | None) -> bool:
+        """Whether the user says what the plot shows, so that routine facts are in the way."""
+        return title == "" or not self.owns_figure
+
     def headline(self, title: str | None, *choices: str) -> str:
         """The user's title, or else the first of `choices` that fits, or else the last."""
-        fitting = (each for each in choices if self.width(each, TITLE, bold=True) <= self.size[0])
+        fitting = (c for c in choices if self.width(c, self._title_size, True) <= self.size[0])
         return next(fitting, choices[-1]) if title is None else title
 
     def title(
-        self, text: str, above: float, size: float = TITLE, color: str | None = None, lines: int = 1
+        self, text: str, above: float, size: float, color: str | None = None, lines: int = 1
     ) -> None:
         """The Axes's title, at the left and `above` the data."""
-        text = "\n".join(Ruler(size, True, self.theme.font).wrap(text, self.size[0], lines))
+        text = "\n".join(ruler_for(self.theme, size, bold=True).wrap(text, self.size[0], lines))
         style = self._style(size, color, bold=True)
         self._texts.append(self.ax.set_title(text, loc="left", y=1, pad=above, **style))
 
@@ -165,18 +187,19 @@ class Panel:
         legend: Sequence[Key] = (),
     ) -> Axes:
         """Write the heading and legend above the data and the notes below, and make room."""
-        room, above = self.size[0], 8.0
+        room = self.size[0]
+        above, size = (8.0, BODY) if self.owns_figure else (5.0, SMALL)
         if legend:
             above += self._legend(legend, room, above) + 3
-        # Lines break between facts, not within them.
-        glued = (f.replace(" ", _GLUE) if self.width(f) < room else f for f in facts if f)
-        if lines := self.wrap(f"{_GLUE}· ".join(glued), room):
-            lines = [line.replace(_GLUE, " ") for line in lines]
-            self._block(lines, (0, 1), "axes fraction", above, BODY)
-            above += len(lines) * BODY * LEADING + 5
-        self.title(title, above, lines=2)
+        glued = (self.glue(fact, room - size, size) for fact in facts if fact)
+        if lines := self.wrap(f"{_GLUE}· ".join(glued), room, size):
+            self._block(lines, (0, 1), "axes fraction", above, size)
+            above += len(lines) * size * LEADING + 5
+        self.title(title, above, self._title_size, lines=2)
+        # Notes run on where height is scarce.
+        notes = notes if self.owns_figure else [" ".join(notes)]
         if lines := [line for note in notes for line in self.wrap(note, room, SMALL)]:
-            self._block(lines, (0, 0), ("axes fraction", self.ax.xaxis.label), -8, SMALL)
+            self._block(lines, (0, 0), ("axes fraction", self.ax.xaxis.label), -size + 1, SMALL)
         self._typeset()
         if self.owns_figure:
             grow_figure(self.ax.figure)
@@ -243,6 +266,11 @@ class Panel:
             text.set(**self._style(SMALL))
             self._texts.append(text)
         return -(-len(keys) // columns) * SMALL * 1.5
+
+
+def ruler_for(theme: Theme, size: float, bold: bool = False) -> Ruler:
+    """Measures text in the font that plots are drawn with."""
+    return Ruler(size, bold, main_family(theme.font), is_certain=True)
 
 
 def is_dark(color: Any) -> bool:

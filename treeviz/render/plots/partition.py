@@ -83,7 +83,7 @@ def plot_partition(
     heading = f"Prediction by {' and '.join(shown.schema[j].name for j in chosen)}"
     heading = panel.headline(title, heading, "What the tree predicts")
     notes = [*_notes(outcome, axes), *points.notes(), *outcome.labels.notes()]
-    return panel.finish(heading, outcome.facts(), notes, keys)
+    return panel.finish(heading, outcome.facts(panel, title), notes, keys)
 
 
 def _checked(features: list[int], n_depths: int) -> list[int]:

@@ -13,6 +13,8 @@ from treeviz.render.plots.panel import Key, Panel
 from treeviz.render.plots.scales import Scale
 
 MAX_POINTS = 2000
+_USUAL_AREA = 400 * 230
+"""In a smaller panel, points are smaller."""
 _MARKERS = "o^sDvPX<>p*"
 """Classes differ in shape too. An odd count keeps shapes out of step with the palette."""
 
@@ -44,7 +46,8 @@ class Points:
     def draw(self, x: Floats, y: Floats, *, by_value: bool = False) -> list[Key]:
         """Draw the points, by class or else perhaps by value. Returns the keys of the classes."""
         outcome, theme, ax = self.outcome, self.panel.theme, self.panel.ax
-        size = float(np.clip(320 / np.sqrt(len(x) + 1), 8, 22))
+        area = min(np.prod(self.panel.size) / _USUAL_AREA, 1)
+        size = float(np.clip(320 / np.sqrt(len(x) + 1), 8, 22) * max(np.sqrt(area), 0.45))
         style: dict[str, Any] = {"s": size, "edgecolors": theme.background, "linewidths": size / 45}
         if self.y is not None and outcome.has_classes:
             # The largest classes go first, so that they do not hide the rare ones.
@@ -57,7 +60,8 @@ class Points:
             keys = enumerate(outcome.keys())
             return [(name, _key(color, _marker(c))) for c, (name, color) in keys]
         if self.y is not None and by_value:
-            style |= {"edgecolors": theme.ink, "linewidths": size / 70}
+            # A point is often the colour of its region, so it needs a rim to be seen at all.
+            style |= {"linewidths": max(size / 35, 0.4)}
             ax.scatter(x, y, c=outcome.colors(self.y[:, None]), zorder=2, **style)
         elif len(x):
             ax.scatter(x, y, color=theme.muted if by_value else theme.neutral, zorder=2, **style)

@@ -20,6 +20,8 @@ def draw_regions(
     panel: Panel, outcome: Outcome, points: Points, axes: list[Cells], found: Partition
 ) -> list[Key]:
     """Draw the regions under the points, and return the legend's keys."""
+    if not outcome.has_classes:
+        outcome.color_bar(panel)
     (across, x_edges), (up, y_edges) = (scale_of(outcome, cells) for cells in axes)
     ax, theme, value = panel.ax, panel.theme, found.value[:, :, : outcome.value.shape[1]]
     colors = outcome.colors(value, 0.3 if outcome.has_classes else 1.0).transpose(1, 0, 2)
@@ -46,8 +48,6 @@ def draw_regions(
         predicted, width = value.argmax(axis=2), 0.4 if is_large else 0.8
         _borders(panel, x_edges, y_edges, predicted, color=theme.muted, linewidth=width)
         _name_regions(panel, outcome, (x_edges, y_edges), predicted, (x, y))
-    else:
-        outcome.color_bar(panel)
     return keys
 
 

@@ -21,6 +21,8 @@ _MARKS = 5
 """The layer of the marks, above all else."""
 _MAX_DOTS = 40
 """Up to this many candidates are drawn as dots, since the line between them means little."""
+_FULL_HEIGHT = 150
+"""A lower panel has no room for the sides' curves and their keys."""
 
 
 class Curves:
@@ -68,10 +70,28 @@ class Curves:
         test = panel.shorten(split.test(), room - panel.width(gain, SMALL) - 6, SMALL)
         self._header(panel, split.name, test * split.allowed, gain, color)
 
-    def draw_alone(self, panel: Panel, each: FeatureSplits) -> None:
-        """One feature in full, with the impurity of either side."""
-        view = self.view(each)
-        x = self._curve(panel, view, True, alone=True)[view.is_main]
+    def draw_alone(self, panel: Panel, each: FeatureSplits, *rest: FeatureSplits) -> None:
+        """One feature, in full if there is room. Of the `rest`, a note names the best."""
+        view, is_full = self.view(each), panel.size[1] > _FULL_HEIGHT
+        x = self._curve(panel, view, True, alone=is_full)[view.is_main]
+        if is_full:
+            self._sides(panel, view, x)
+        if (split := view.featured).allowed and is_full:
+            left, right = split.n_rows
+            self._notes.append(
+                f"{split.text()} leaves {self._criterion} {number(split.impurity)}, a gain of "
+                f"{number(split.gain)}, with {count(left, 'row')} left and {right:,} right."
+            )
+        elif split.allowed:
+            test = panel.shorten(split.test(), panel.size[0] / 2, SMALL)
+            self._notes.append(f"Gain {number(split.gain, self._spread)} ({test}).")
+        if rest:
+            gain = number(max(rest[0].best_gain, 0.0), self._spread)
+            self._notes.append(f"The best other feature, {rest[0].name}, gains {gain}.")
+        panel.label(x=each.name)
+        self.share_axis([panel], 1)
+
+    def _sides(self, panel: Panel, view: SplitView, x: Floats) -> None:
         marker = "o" if len(x) <= _MAX_DOTS else ""
         for name, side, dashes in zip(("left", "right"), view.sides, ((), (1, 1.5)), strict=True):
             style: dict[str, Any] = {"color": self.theme.muted, "linewidth": 1.1, "markersize": 2.5}
@@ -79,14 +99,6 @@ class Curves:
             self._keys[f"{name} side"] = line
             # A side of a few outliers can be far less pure than the node, and would flatten all.
             self._heights += [side.min(), min(side.max(), 3 * self.splits.impurity)]
-        if (split := view.featured).allowed:
-            left, right = split.n_rows
-            self._notes.append(
-                f"{split.text()} leaves {self._criterion} {number(split.impurity)}, a gain of "
-                f"{number(split.gain)}, with {count(left, 'row')} left and {right:,} right."
-            )
-        panel.label(x=each.name)
-        self.share_axis([panel], 1)
 
     def draw_rest(self, panel: Panel, rest: list[FeatureSplits]) -> None:
         """The features without a panel: the impurity that each one's best split leaves."""
@@ -113,7 +125,13 @@ class Curves:
             if k % n_columns:
                 panel.ax.tick_params(labelleft=False)
             else:
-                panel.label(y=f"{self._criterion} after the split")
+                name = f"{self._criterion} after the split"
+                is_long = panel.width(name) > 1.5 * panel.size[1]
+                panel.label(y=self._criterion if is_long else name)
+                if self.outcome.has_classes:
+                    # The bars are not on the scale of the ticks above them.
+                    place: dict[str, Any] = {"xycoords": "axes fraction", "rotation": 90}
+                    panel.text("rows", (0, STRIP / 2.5), (-11, 0), color=self.theme.muted, **place)
 
     @property
     def _criterion(self) -> str:

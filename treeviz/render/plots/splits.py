@@ -20,7 +20,7 @@ from treeviz.render.plots.split_curves import Curves
 from treeviz.render.theme import ThemeLike
 
 _CELL = 210.0, 180.0
-_SMALLEST_CELL = 130.0, 95.0
+_SMALLEST_CELL = 130.0, 110.0
 _GAP, _HEADER, _FOOTER = 26.0, 33.0, 25.0
 
 
@@ -83,17 +83,18 @@ def plot_splits(
     splits = Splits(shown, shown.nodes.find(node), criterion, digits)
     curves = Curves(splits, Outcome(splits.words, output, theme))
     chosen = _chosen(curves, features if feature is None else feature)
-    if len(chosen) > 1:
-        panel = _grid(curves, chosen, max_panels, ax)
+    cells = None if ax is None else np.maximum(np.array(room_in(ax)) // _SMALLEST_CELL, 1)
+    if len(chosen) > 1 and (cells is None or cells.prod() > 1):
+        panel = _grid(curves, chosen, max_panels, ax, cells)
     else:
         panel = Panel(ax, theme, (460, 290 if chosen else 60))
         if chosen:
-            curves.draw_alone(panel, chosen[0])
+            curves.draw_alone(panel, *_own_first(splits, chosen))
         else:
             panel.say("No feature varies here.")
     drawn = panel.finish(
         panel.headline(title, *_questions(splits)),
-        _facts(splits, curves.outcome),
+        _facts(splits, curves.outcome, panel.is_captioned(title)),
         [*curves.notes(), *splits.notes(), *_place(splits), *shown.notes],
         curves.legend(),
     )
@@ -116,16 +117,21 @@ def _chosen(curves: Curves, features: Any) -> list[FeatureSplits]:
     return found or [splits[splits.tree.schema[wanted[0]].name]]
 
 
-def _grid(curves: Curves, chosen: list[FeatureSplits], most: int, ax: Axes | None) -> Panel:
+def _own_first(splits: Splits, chosen: list[FeatureSplits]) -> list[FeatureSplits]:
+    """The model's own feature has a panel, however poor its gain."""
+    return sorted(chosen, key=lambda each: splits.own is None or each.feature != splits.own.feature)
+
+
+def _grid(
+    curves: Curves, chosen: list[FeatureSplits], most: int, ax: Axes | None, room: Any
+) -> Panel:
+    """`room` is how many columns and rows of panels `ax` can hold."""
     n = min(len(chosen), most)
     n_columns = 2 if n in (2, 4) else 3 if n <= 9 else 4
     if ax is not None:
-        room = np.array(room_in(ax)) // _SMALLEST_CELL
         n_columns = int(np.clip(room[0], 1, n_columns))
         n = int(np.clip(n_columns * room[1], 2, n))
-    own = curves.splits.own
-    # The model's own feature has a panel, however poor its gain.
-    kept = sorted(chosen, key=lambda each: own is None or each.feature != own.feature)
+    kept = _own_first(curves.splits, chosen)
     kept = kept if len(chosen) == n else kept[: n - 1]
     views = [curves.view(each) for each in chosen if each in kept]
     rest = [each for each in chosen if each not in kept]
@@ -162,16 +168,22 @@ def _questions(splits: Splits) -> list[str]:
     """Titles, from the most telling to the shortest."""
     if splits.tree.nodes.is_leaf[splits.at]:
         return ["Why no split here?"]
-    split = splits.words.text(splits.words.branch(splits.tree.nodes.left.item(splits.at)))
-    return [f"Why {split}?", "Why this split?"]
+    branch = splits.words.branch(splits.tree.nodes.left.item(splits.at))
+    name, test = splits.tree.schema[branch.feature].name, splits.words.test(branch)
+    # "Why island is Biscoe?" would be no English.
+    exact = [f"Why {name} {test}?"] * (not test[0].isalpha())
+    return [*exact, f"Why split on {name}?", "Why this split?"]
 
 
-def _facts(splits: Splits, outcome: Outcome) -> list[str]:
+def _facts(splits: Splits, outcome: Outcome, is_brief: bool) -> list[str]:
     n_candidates = count(sum(map(len, splits.features)), "candidate")
     n_outputs = len(splits.tree.target.outputs)
+    mean = f"the mean of {n_outputs} outputs" * (n_outputs > 1)
+    if is_brief:
+        return [mean, splits.tree.origin, outcome.labels.given(splits.at)]
     return [
         splits.heading(),
-        f"the mean of {n_outputs} outputs" * (n_outputs > 1),
+        mean,
         outcome.labels.title(),
         splits.tree.origin,
         f"{n_candidates} on {count(len(splits.features), 'feature')}",

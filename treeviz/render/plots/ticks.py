@@ -6,8 +6,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from treeviz.core.numbers import number
-from treeviz.render.plots.panel import LONGEST_NAME, SMALL, Panel
-from treeviz.render.ruler import Ruler
+from treeviz.render.plots.panel import LONGEST_NAME, SMALL, Panel, ruler_for
 from treeviz.render.theme import Theme
 
 Side = Literal["x", "y"]
@@ -24,7 +23,7 @@ def number_axis(
     unit: Literal["", "%", "count"] = "",
     ticks_from: float | None = None,
 ) -> None:
-    """An axis between two numbers. Its ticks are written out whole, with no offset to overlook."""
+    """An axis between two numbers. Each tick says its whole value, with no offset to overlook."""
     axis, spread = getattr(panel.ax, f"{side}axis"), abs(high - low)
     getattr(panel.ax, f"set_{side}lim")(low, high)
     locator = MaxNLocator(n_steps(panel, side, low, high), steps=STEPS, integer=unit == "count")
@@ -46,6 +45,7 @@ def log_axis(panel: Panel, low: float, high: float, *, from_zero: bool = False) 
     ax, decades = panel.ax, np.log10(high / low)
     steps = [1, 2, 5] if decades * 90 < panel.size[0] else [1]
     powers = np.arange(np.floor(np.log10(low)), np.log10(high))
+    powers = powers[10**powers * steps[-1] >= low * 0.999]
     stride = int(len(powers) * 5 * SMALL / panel.size[0]) + 1
     ticks = [t for t in np.outer(10 ** powers[::stride], steps).flat if low * 0.999 <= t <= high]
     if from_zero:
@@ -76,19 +76,24 @@ def name_slots(panel: Panel, side: Side, names: list[str]) -> None:
     else:
         style["rotation"] = 90 if side == "x" else 0
         room = _UPRIGHT_NAME if side == "x" else LONGEST_NAME / 2
+        if not panel.owns_figure:
+            room = float(np.clip(panel.size[side == "x"] / 2, 4.5 * SMALL, room))
         panel.name_ticks(side, range(0, len(names), step), names[::step], room, **style)
+        if step > 1:
+            # Marks show which slots the names belong to, and that others lie between.
+            panel.ax.tick_params(side, length=3, width=0.6, pad=2)
 
 
 def names_height(names: list[str], room: float, theme: Theme) -> float:
     """How tall `name_slots` makes the names under an axis of this width."""
     if lines := _level_lines(names, room, theme):
         return lines * SMALL * 1.1
-    return min(max(map(Ruler(SMALL, font=theme.font).width, names)), _UPRIGHT_NAME)
+    return min(max(map(ruler_for(theme, SMALL).width, names)), _UPRIGHT_NAME)
 
 
 def _level_lines(names: list[str], room: float, theme: Theme) -> int:
     """The lines that names take side by side, or 0 if two would not do without breaking words."""
-    ruler, slot = Ruler(SMALL, font=theme.font), room / max(len(names), 1)
+    ruler, slot = ruler_for(theme, SMALL), room / max(len(names), 1)
     if any(ruler.width(word) > slot for name in names for word in name.split()):
         return 0
     lines = max((len(ruler.wrap(name, slot)) for name in names), default=1)
@@ -96,14 +101,21 @@ def _level_lines(names: list[str], room: float, theme: Theme) -> int:
 
 
 def tick_text(value: float, low: float, high: float) -> str:
-    """Digits are grouped only on an axis of large numbers, so that years stay years."""
+    """Digits are grouped only on an axis of large numbers, so that years stay years.
+
+    >>> tick_text(2000, 0, 2020), tick_text(2000, 0, 5e4), tick_text(4.5e9, 4e9, 6e9)
+    ('2000', '2,000', '4.5B')
+    """
     text = number(value, abs(high - low))
-    is_large = 1e5 <= max(abs(low), abs(high)) < 1e15
-    return f"{float(text):,}".removesuffix(".0") if is_large else text
+    largest = max(abs(low), abs(high))
+    if 1e7 <= largest < 1e15 and abs(high - low) > largest / 100 and value:
+        power = int(np.log10(largest)) // 3
+        return f"{value / 1000**power:.4g}{'MBT'[power - 2]}"
+    return f"{float(text):,}".removesuffix(".0") if 1e4 <= largest < 1e15 else text
 
 
 def n_steps(panel: Panel, side: Side, low: float, high: float) -> int:
     """How many steps between ticks an axis has room for."""
     longest = max(panel.width(tick_text(end, low, high), SMALL) for end in (low, high))
-    need = 3 * SMALL if side == "y" else max(longest, 3 * SMALL)
+    need = 2.3 * SMALL if side == "y" else max(longest, 3 * SMALL)
     return int(np.clip(panel.size[side == "y"] / need, 1, 8))
