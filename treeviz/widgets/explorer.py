@@ -78,6 +78,7 @@ class Explorer(TreeState):
         self._model, self._X, self._valid, self._look = read(model), X, valid, look or {}
         self._key, self._picked = 0, None
         whole = as_tree(self._model, tree=tree_index)
+        # Setting the trait would load the tree a second time.
         self._trait_values["tree_index"] = tree_index
         super().__init__(whole, _contents=self._load(whole), **traits)
         self.row = row
@@ -106,10 +107,8 @@ class Explorer(TreeState):
         ...     path.read_bytes()[:15]
         b'<!doctype html>'
         """
-        ending, cards = (
-            files.ending(path, ("html", "svg", "png", "pdf")),
-            self._cards_for(self.tree),
-        )
+        ending = files.ending(path, ("html", "svg", "png", "pdf"))
+        cards = self._cards_for(self.tree)
         nodes, view = cards.nodes, self._view(cards.tree, cards.words.path)
         if ending != "html":
             compose(cards, view).save(path)
@@ -199,9 +198,8 @@ class Explorer(TreeState):
         source, index = self.row_source, self.row_index
         title = "This row" if index is None else self._source(source).title(index)
         where = {"key": self._key, "source": source, "index": index, "title": title}
-        self._row = where | rows.describe(
-            self._model, self._cards_for(self._whole), self.row, self._X
-        )
+        cards = self._cards_for(self._whole)
+        self._row = where | rows.describe(self._model, cards, self.row, self._X)
 
     @traitlets.validate("row_index")
     def _check_index(self, proposal: Any) -> int | None:
