@@ -13,7 +13,7 @@ from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import samples
@@ -195,3 +195,44 @@ def test_refusals():
         tv.smallest_change(make_pipeline(PCA(2), DecisionTreeClassifier()).fit(X, y), X[0])
     with pytest.raises(ValueError, match="at_least="):
         tv.smallest_change(DecisionTreeRegressor().fit(X, y), X[0], label=1)
+
+
+def test_a_changed_float32_row_stays_float32_for_the_scaler():
+    X = (np.random.default_rng(0).integers(0, 90, (200, 2)) / 10).astype(np.float32)
+    frame = pd.DataFrame(X, columns=["a", "b"])
+    for data in (X, frame):
+        model = make_pipeline(StandardScaler(), DecisionTreeClassifier(random_state=0))
+        model.fit(data, np.arange(200) % 2)
+        for tree, k in itertools.product(
+            (model, tv.read(model, data), tv.grow(data, X[:, 0] > 4)), range(12)
+        ):
+            change = tv.smallest_change(tree, data[k : k + 1])
+            assert np.asarray(change.row).dtype == np.float32
+            assert len(change.values) == 1
+            is_grown = getattr(tree, "data", None) is not None and tree.data.y is not None
+            assert (tree if is_grown else model).predict(change.row)[0] == change.prediction
+
+
+def test_a_changed_row_with_a_missing_label_suits_the_encoder():
+    X = pd.DataFrame({"job": ["a", "b", np.nan, "a"], "age": [20, 25, 30, 35]})
+    steps = make_column_transformer((OneHotEncoder(), ["job"]), remainder="passthrough")
+    model = make_pipeline(steps, DecisionTreeClassifier()).fit(X, LOW_HIGH)
+    assert model.predict(tv.smallest_change(model, X.iloc[2]).row) == "low"
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        FunctionTransformer(lambda X: X.assign(ratio=X["bill_length_mm"] / X["body_mass_g"])),
+        make_column_transformer((PCA(1), [0, 1]), remainder="passthrough"),
+    ],
+)
+def test_own_columns_change_beside_a_step_that_cannot_be_undone(penguins, step):
+    X = penguins[0].select_dtypes("number").dropna()
+    model = make_pipeline(step, DecisionTreeClassifier(max_depth=4, random_state=0))
+    tree = tv.read(model.fit(X, penguins[1][X.index]), X)
+    for k in (0, 200, 300):
+        row = X[k : k + 1]
+        change = tv.smallest_change(tree, row)
+        assert model.predict(row) != model.predict(row.assign(**change.values)) == change.prediction
+        assert tv.explain(tree, row).change.values == change.values

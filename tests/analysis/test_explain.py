@@ -305,3 +305,19 @@ def test_misuse_names_the_cure():
         tv.explain(model, PATIENTS[:2])
     with pytest.raises(ValueError, match="Unknown output"):
         tv.explain(model, PATIENTS[0], output=1)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        xgboost.XGBRegressor(n_estimators=3, enable_categorical=True, n_jobs=1),
+        LGBMRegressor(n_estimators=3, verbose=-1, n_jobs=1),
+    ],
+)
+def test_a_float32_row_with_categories(model):
+    X = pd.DataFrame(WINE[:, :2], dtype=np.float32).add_prefix("x")
+    X["grape"] = pd.Categorical(np.array([*"cab"])[GRAPE])
+    expected = model.fit(X, WINE[:, 0] * GRAPE).predict(X)
+    for k in ROWS:
+        for row in (X[k : k + 1], X.iloc[k], dict(X.iloc[k])):
+            assert tv.explain(model, row).prediction == pytest.approx(expected[k])

@@ -192,3 +192,11 @@ def test_a_rule_can_be_pickled():
 def test_misuse_names_the_cure(numeric, misuse, message):
     with pytest.raises((ValueError, TypeError), match=message):
         misuse(tv.rules(DecisionTreeClassifier(max_depth=1).fit(*numeric)))
+
+
+def test_a_mask_from_a_sorted_frame_goes_by_its_index(numeric):
+    found = tv.rules(tv.grow(*numeric, max_depth=3))
+    frame = found.to_frame().sort_values("n_rows")
+    assert {rule.node for rule in found[frame["n_rows"] > 50]} == set(
+        frame.query("n_rows > 50").node
+    )

@@ -1,5 +1,7 @@
 """Pipelines against their own leaves and predictions, and what their conditions say."""
 
+import pickle
+
 import lightgbm as lgb
 import numpy as np
 import pandas as pd
@@ -280,6 +282,49 @@ def test_float32_data_is_scaled_in_float32(step):
     X = X.astype(np.float32)
     pipeline = fit(SimpleImputer(), step, XGB, X=X, y=y)
     assert_array_equal(tv.read(pipeline, X).apply(X), leaves_of(pipeline, X))
+
+
+def test_float32_rows_without_x_get_the_pipelines_leaves_or_an_error():
+    X = table("value")[0].dropna().astype(np.float32)
+    pipeline = fit(pre.StandardScaler(), XGB, X=X, y=X.prod(axis=1))
+    read, expected, n_refused = tv.read(pipeline), pipeline.predict(X), 0
+    for k in range(0, len(X), 4):
+        try:
+            assert read.predict(X[k : k + 1]) == expected[k]
+        except ValueError as error:
+            assert "tv.read(model, X)" in str(error)
+            assert read.predict(X[k : k + 1].astype(float)) != expected[k]
+            assert tv.explain(pipeline, X.iloc[k]).prediction == expected[k]
+            n_refused += 1
+    assert n_refused
+    with pytest.raises(ValueError, match="float32"):
+        tv.read(pickle.loads(pickle.dumps(read)), X)
+    with pytest.raises(ValueError, match="float32"):
+        tv.read(pipeline, X.astype(float)).predict(X)
+    nested = make_pipeline(SimpleImputer().fit(X).set_output(transform="pandas"), pipeline)
+    assert_array_equal(tv.read(nested, X).predict(X), expected)
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")
+def test_a_number_outside_a_functions_domain():
+    X, y = pd.DataFrame({"pay": [1.0, 2, 30, 40, 50]}), [0, 0, 1, 1, 1]
+    coded = X.replace(50, -1)
+    pipeline = fit(pre.FunctionTransformer(np.log), TREE, X=X, y=y)
+    with pytest.raises(ValueError, match="'pay' holds -1"):
+        tv.read(pipeline, X).predict(coded)
+    read = tv.read(pipeline, coded)
+    assert_array_equal(read.predict(coded), pipeline.predict(coded))
+    assert tv.explain(pipeline, {"pay": -1}).prediction == pipeline.predict(coded)[-1]
+    assert "cannot be undone" in read.notes[0]
+
+
+def test_an_own_function_is_named_and_its_failure_explained():
+    X = pd.DataFrame({"job": ["a", "bb", "ccc"]})
+    lengths = pre.FunctionTransformer(lambda X: X["job"].str.len().to_numpy()[:, None])
+    read = tv.read(fit(lengths, TREE, X=X, y=[1, 2, 3]))
+    assert read.feature_names == ["f(job)"]
+    with pytest.raises(ValueError, match="types that they had"):
+        tv.explain(read, {"job": np.nan})
 
 
 def test_only_what_cannot_be_undone_keeps_its_output_names():

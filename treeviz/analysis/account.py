@@ -36,11 +36,8 @@ class Account:
             self.combination = replace(alone, scale=self.target.scale or alone.scale)
             nodes, leaves = model.nodes, np.array(self.labels.words.path[-1:])
         else:
-            self.combination, nodes, leaves = (
-                model.combination,
-                model.stack,
-                model.leaves(data)[:, 0],
-            )
+            self.combination = model.combination
+            nodes, leaves = model.reached(data)
             if model.head_start:
                 self.head_start = model.head_start(self.given.table.data)[0]
         self.paths = Paths(nodes, self.combination, leaves, self.given.original)
@@ -126,6 +123,19 @@ class Account:
         value = self.paths.nodes.value[self.paths.leaves[self.members]]
         votes = self.model.decide(solo_scores(self.combination, value, self.members))
         return votes.reshape(len(self.members), -1)[:, self.output]
+
+    def response(self, level: float) -> float | None:
+        """The probability or prediction that a level of the score stands for, if it is another."""
+        model, link = self.model, self.link
+        if isinstance(model, Tree) or len(link.columns) > 1:
+            return None
+        scores = self.own_scores.astype(np.float64)
+        scores[0, self.column] = 2 * link.cutoff - level if self._is_mirrored else level
+        if self.class_names:
+            is_logistic = link.name == "logistic" and not link.normalise
+            return link.probabilities(scores).item(self.class_at or 0) if is_logistic else None
+        is_plain = link.name == "identity" and model.inverse is None
+        return None if is_plain else np.ravel(model.decide(scores)).item(self.output)
 
     def class_phrase(self, position: int) -> str:
         return self.target.outputs[self.output].phrase(position)

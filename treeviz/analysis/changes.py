@@ -5,11 +5,12 @@ import math
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from treeviz.analysis.given_row import GivenRow, decode
+from treeviz.analysis.given_row import GivenRow, decode, read_for
 from treeviz.analysis.goals import predicts
 from treeviz.analysis.natural_values import NaturalValues
 from treeviz.core.arrays import Bools
@@ -18,13 +19,14 @@ from treeviz.core.labels import Labels, labels_for
 from treeviz.core.routing import route
 from treeviz.core.schema import Names
 from treeviz.core.tree import Tree
-from treeviz.readers import as_tree, read
+from treeviz.readers import as_tree
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Values = Mapping[int, float]
 """New encoded values, by feature."""
+_MOST_TRIES = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -138,64 +140,63 @@ def smallest_change(
     >>> tv.smallest_change(tree, {"rooms": 2}, at_least=300)
     If rooms were 6 instead of 2, the row would get mean 340.
     """
-    whole = read(model, feature_names=feature_names, class_names=class_names)
+    whole = read_for(model, row, feature_names=feature_names, class_names=class_names)
     if tree is None and not isinstance(whole, Tree):
         raise ValueError(
             "The smallest change is found for single trees, and this is an ensemble. "
             "Pick one of its trees with tree=, or see what drives its score with explain."
         )
     chosen = as_tree(whole, tree=tree)
-    if chosen.schema.prepare:
-        raise ValueError(
-            "This tree splits on the output of a step that cannot be undone, so a change of its "
-            "features gives no raw row. Pass the tree alone, with a transformed row."
-        )
     given = GivenRow(chosen.schema, row)
     k = labels_for(chosen).output(output)
     if label is None and at_least is None and at_most is None:
-        differs = _differs(chosen, route(chosen.nodes, given.data)[0])
-        is_goal = differs.any(axis=1) if output is None else differs[:, k]
+        is_goal = differs(chosen, given, None if output is None else k)
     else:
         is_goal = predicts(chosen, k, label, at_least, at_most)
-    return _first_that_holds(
-        chosen, given, _nearest_leaves(chosen, given, is_goal, _free(given, features))
-    )
+    change = search(chosen, given, is_goal, features)
+    if change is None and chosen.schema.prepare and is_goal[chosen.nodes.is_leaf].any():
+        raise ValueError(
+            "No change was found among the row's own columns, and the tree's other features come "
+            "from a step that cannot be undone. To change those, pass the tree alone, with a "
+            "transformed row."
+        )
+    return change
 
 
-def _free(given: GivenRow, features: Any) -> Container[int]:
-    if features is None:
-        return range(len(given.schema))
-    named = [features] if isinstance(features, str | int) else features
-    return {given.original.item(given.schema.index(feature)) for feature in named}
-
-
-def _first_that_holds(
-    tree: Tree, given: GivenRow, candidates: Iterator[tuple[int, Values]]
-) -> Change | None:
-    """The first change whose row, routed as the user would pass it, reaches the intended leaf."""
-    for leaf, values in candidates:
+def search(tree: Tree, given: GivenRow, is_goal: Bools, features: Any = None) -> Change | None:
+    """The nearest change whose row, routed as the user would pass it, reaches a goal."""
+    free = set(given.places)
+    if features is not None:
+        free &= set(given.original[tree.schema.indices(features)].tolist())
+    candidates = _nearest_changes(tree, given, is_goal, free)
+    if tree.schema.prepare:
+        # Each try runs the pipeline's steps, which may refuse a missing value.
+        present = (each for each in candidates if not any(map(math.isnan, each.values())))
+        candidates = islice(present, _MOST_TRIES)
+    for values in candidates:
         row = given.changed(values)
         labels = labels_for(tree, row)
-        if labels.words.path[-1] == leaf:
+        if is_goal[labels.words.path[-1]]:
             return Change(row, given, values, labels)
     return None
 
 
-def _differs(tree: Tree, leaf: int) -> Bools:
-    """(nodes, outputs): whether a prediction is another than that of `leaf`."""
-    value = tree.nodes.value
+def differs(tree: Tree, given: GivenRow, output: int | None) -> Bools:
+    """For each node, whether it predicts otherwise than for the row: in one output, or in any."""
+    value, leaf = tree.nodes.value, route(tree.nodes, given.data)[0]
     predicted = value.argmax(axis=2) if tree.target.is_classification else value[:, :, 0]
     # Two leaves can hold the same mean but for rounding errors.
-    return ~np.isclose(predicted, predicted[leaf], rtol=1e-14, atol=0)
+    is_other = ~np.isclose(predicted, predicted[leaf], rtol=1e-14, atol=0)
+    return is_other.any(axis=1) if output is None else is_other[:, output]
 
 
-def _nearest_leaves(
+def _nearest_changes(
     tree: Tree, given: GivenRow, is_goal: Bools, free: Container[int]
-) -> Iterator[tuple[int, Values]]:
-    """The goal leaves, nearest first. Going down never costs less, so few nodes are visited."""
+) -> Iterator[Values]:
+    """A change for each goal leaf, nearest first. Going down never costs less, so few are tried."""
     nodes, regions = tree.nodes, Regions(tree.nodes)
     has_goal = nodes.sum_up((is_goal & nodes.is_leaf).astype(np.intp)) > 0
-    natural = cache(lambda j: NaturalValues(tree, j, given.x.item(j)))
+    natural = cache(lambda j: NaturalValues(tree, j, given.x.item(j), given.is_float32(j)))
 
     def cost(values: Values) -> tuple[int, int, float]:
         n_erased = sum(map(math.isnan, values.values()))
@@ -214,7 +215,7 @@ def _nearest_leaves(
     while frontier:
         _, at, values = heapq.heappop(frontier)
         if nodes.is_leaf[at]:
-            yield at, values
+            yield values
             continue
         tested = nodes.feature.item(at)
         j = given.original.item(tested)

@@ -5,7 +5,7 @@ gives a p-value for each node.
 """
 
 import numpy as np
-from scipy import special
+import scipy  # It loads `special` on first use, which keeps a cold start short.
 
 from treeviz.analysis.totals import Totals
 from treeviz.core.arrays import Floats, Ints
@@ -22,7 +22,7 @@ DRIFT_TOLERANCE = 1.2
 
 def share_interval(hits: Ints, rows: Ints) -> tuple[Floats, Floats]:
     """Wilson's interval, which stays sound for few rows and for shares of 0 and 1."""
-    z, n = special.ndtri(1 - LEVEL / 2), _at_least(rows, 1)
+    z, n = scipy.special.ndtri(1 - LEVEL / 2), _at_least(rows, 1)
     middle, reach = hits + z**2 / 2, z * np.sqrt(hits * (n - hits) / n + z**2 / 4)
     return np.maximum((middle - reach) / (n + z**2), 0), np.minimum(
         (middle + reach) / (n + z**2), 1
@@ -32,7 +32,7 @@ def share_interval(hits: Ints, rows: Ints) -> tuple[Floats, Floats]:
 def mean_interval(mean: Floats, squares: Floats, rows: Ints) -> tuple[Floats, Floats]:
     """Student's interval."""
     sizes, which = np.unique(rows, return_inverse=True)
-    t, n = special.stdtrit(_at_least(sizes, 2) - 1, 1 - LEVEL / 2)[which], _at_least(rows, 2)
+    t, n = scipy.special.stdtrit(_at_least(sizes, 2) - 1, 1 - LEVEL / 2)[which], _at_least(rows, 2)
     reach = t * np.sqrt(squares / (n - 1) / n)
     return mean - reach, mean + reach
 
@@ -54,7 +54,7 @@ def mean_moved(training: Totals, new: Totals) -> Floats:
     tolerance = MEAN_TOLERANCE * np.sqrt(variance[0]) + rounding
     with np.errstate(divide="ignore", invalid="ignore"):
         t = (np.abs(new.mean - training.mean) - tolerance) / np.sqrt(variance / n)
-    return 2 * special.stdtr(n - 1, -t)
+    return 2 * scipy.special.stdtr(n - 1, -t)
 
 
 def rows_moved(training: Ints, new: Ints) -> Floats:
@@ -71,7 +71,7 @@ def rows_moved(training: Ints, new: Ints) -> Floats:
 
 def _at_most(k: Ints, n: Ints, chance: Floats) -> Floats:
     """The binomial distribution function. `special.bdtr` would wrap around at 2³¹ rows."""
-    return np.where(k < n, special.betainc(np.maximum(n - k, 1), k + 1, 1 - chance), 1.0)
+    return np.where(k < n, scipy.special.betainc(np.maximum(n - k, 1), k + 1, 1 - chance), 1.0)
 
 
 def _at_least(rows: Ints, fewest: int) -> Floats:

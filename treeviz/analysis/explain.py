@@ -1,15 +1,17 @@
 """Why a model gives one row its prediction."""
 
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from treeviz.analysis.account import Account
-from treeviz.analysis.changes import Change, smallest_change
+from treeviz.analysis.changes import Change, differs, search
+from treeviz.analysis.given_row import read_for
 from treeviz.core.schema import Names
 from treeviz.core.tree import Tree
-from treeviz.readers import as_tree, read
+from treeviz.readers import as_tree
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -101,11 +103,14 @@ class Explanation:
     @cached_property
     def change(self) -> Change | None:
         """For a single tree, the `smallest_change` that gives another prediction, if any does."""
-        model = self.account.model
-        if not isinstance(model, Tree) or model.schema.prepare:
+        model, given = self.account.model, self.account.given
+        if not isinstance(model, Tree):
             return None
         output = self.account.output if len(model.target.outputs) > 1 else None
-        return smallest_change(model, self.account.given.table.data, output=output)
+        # A pipeline may refuse a changed row, which is no reason to withhold the explanation.
+        with suppress(ValueError):
+            return search(model, given, differs(model, given, output))
+        return None
 
     def to_frame(self) -> "pd.DataFrame":
         """A row per feature that the paths test, the largest contribution first.
@@ -194,7 +199,7 @@ def explain(
     >>> why.nodes, why.change
     ([0, 1], If age were 25 instead of 12, the row would get adult (100%).)
     """
-    whole = read(model, feature_names=feature_names, class_names=class_names)
+    whole = read_for(model, row, feature_names=feature_names, class_names=class_names)
     chosen = whole if tree is None else as_tree(whole, tree=tree)
     return Explanation(Account(chosen, row, output, label, digits))
 

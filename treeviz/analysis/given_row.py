@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -10,8 +12,25 @@ import numpy as np
 from treeviz.core import columns, intake, numbers
 from treeviz.core.arrays import Ints
 from treeviz.core.conditions import Condition
+from treeviz.core.ensemble import Ensemble
 from treeviz.core.schema import Feature, Schema
 from treeviz.core.tables import Table, is_sparse, one_row
+from treeviz.core.tree import Tree
+from treeviz.readers import read
+
+
+def read_for(model: Any, row: Any, **names: Any) -> Tree | Ensemble:
+    """A model, read with the row as X where a pipeline's thresholds would not hold for it."""
+    found = read(model, **names)
+    if not found.schema.check or isinstance(model, Tree | Ensemble):
+        return found
+    if not intake.has_float32(one_row(row)):
+        with suppress(ValueError):
+            intake.encode_row(found.schema, row)
+            return found
+    # As X, a dict would lend its keys to unnamed features, in an order that says nothing.
+    intake.encode_row(replace(found.schema, check=None), row)
+    return replace(read(model, one_row(row), **names), data=None)
 
 
 class GivenRow:
@@ -30,6 +49,19 @@ class GivenRow:
         features = enumerate(self.schema.features)
         return np.array([first.setdefault(each.column or j, j) for j, each in features], np.intp)
 
+    @cached_property
+    def places(self) -> dict[int, int]:
+        """Where in the row each feature is, but for those that a pipeline's step has made."""
+        if not self.schema.prepare:
+            return dict(enumerate(intake.match(self.schema, self.table)))
+        position = {name: at for at, name in enumerate(self.table.names or ())}
+        named = ((j, position.get(f.column or f.name)) for j, f in enumerate(self.schema.features))
+        return {
+            j: at
+            for j, at in named
+            if at is not None and (self.schema[j].column or self._is_unchanged(j, at))
+        }
+
     def conditions(self, region: Mapping[int, Condition], feature: int) -> list[Condition]:
         """Those of a node's conditions that are about a feature's column."""
         original = self.original
@@ -45,10 +77,18 @@ class GivenRow:
         code = columns.encode(pd.Series([decode(self.schema[source], value)]), described).item()
         return math.nan if code in described.missing_values else code
 
+    def is_float32(self, feature: int) -> bool:
+        """Whether the user holds a feature's column as float32."""
+        if (at := self.places.get(feature)) is None:
+            return False
+        data = self.table.data
+        dtype = data.dtype if self.table.names is None else data.iloc[:, at].dtype
+        return str(dtype).lower() == "float32"
+
     def value(self, feature: int) -> Any:
         """A feature's value as a Python object. A label that the model never saw is kept."""
         if self._is_unseen(feature):
-            return self.table.column(self._columns[feature]).tolist()[0]
+            return self.table.column(self.places[feature]).tolist()[0]
         return decode(self.schema[feature], self.x.item(feature))
 
     def spell(self, feature: int, apart_from: float = math.nan) -> str:
@@ -63,13 +103,19 @@ class GivenRow:
     def changed(self, values: Mapping[int, float]) -> Any:
         """The row with other values for some features, as a one-row frame or array."""
         given = self.table.data
-        new = {self._columns[j]: decode(self.schema[j], value) for j, value in values.items()}
+        new = {self.places[j]: decode(self.schema[j], value) for j, value in values.items()}
         if self.table.names is not None:
             frame = given.copy()
+            for j, column in self.places.items():
+                # A lone missing label looks like a number, which an encoder of text refuses.
+                is_text = any(isinstance(each, str) for each in self.schema[j].categories[:1])
+                if is_text and frame.iloc[:, column].dtype.kind == "f":
+                    frame.isetitem(column, frame.iloc[:, column].astype(object))
             for column, value in new.items():
                 frame.isetitem(column, _like(frame.iloc[:, column], value))
             return frame
-        array = given.astype(np.float64 if self.table.is_numeric else object)
+        widened = np.float64 if self.table.is_numeric else object
+        array = given.astype(np.float32 if given.dtype == np.float32 else widened)
         array = array.tolil() if is_sparse(array) else array
         for column, value in new.items():
             array[0, column] = value
@@ -78,11 +124,14 @@ class GivenRow:
     def _is_unseen(self, feature: int) -> bool:
         described = self.schema[feature]
         unseen = described.kind == "category" and self.x[feature] == len(described.categories)
-        return unseen and not self.schema.prepare
+        return unseen and feature in self.places
 
-    @cached_property
-    def _columns(self) -> list[int]:
-        return intake.match(self.schema, self.table)
+    def _is_unchanged(self, feature: int, at: int) -> bool:
+        """Whether a step has handed on this row's value of a column as it was."""
+        with suppress(ValueError, TypeError):
+            value = columns.encode(self.table.column(at), self.schema[feature])
+            return np.array_equal(value, self.x[[feature]], equal_nan=True)
+        return False
 
 
 def decode(feature: Feature, value: float) -> Any:
@@ -103,9 +152,11 @@ def decode(feature: Feature, value: float) -> Any:
 
 
 def _like(column: Any, value: Any) -> Any:
-    """A new value for a one-row column. Boosters insist on the category dtype that they know."""
+    """A new value for a one-row column, in its dtype where that matters to a model."""
     import pandas as pd
 
+    if column.dtype.kind == "f" and isinstance(value, int | float):
+        return pd.Series([value], column.index, column.dtype)
     if column.dtype != "category":
         return pd.Series([value], column.index)
     if not pd.isna(value) and value not in column.cat.categories:

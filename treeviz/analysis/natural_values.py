@@ -20,8 +20,9 @@ _SAMPLE = 2000
 class NaturalValues:
     """What one feature of a row could be in place of its `current` value."""
 
-    def __init__(self, tree: Tree, feature: int, current: float) -> None:
+    def __init__(self, tree: Tree, feature: int, current: float, is_float32: bool) -> None:
         self.feature, self.current = tree.schema[feature], current
+        self.stored = np.float32 if is_float32 else np.float64
         column = np.empty(0) if tree.data is None else tree.data.column(feature)
         self.seen = column[np.isfinite(column)]
         tested = (tree.nodes.feature == feature) & np.isfinite(tree.nodes.bound)
@@ -56,7 +57,8 @@ class NaturalValues:
             middle = round(Fraction(closest + self._offset(closest)) / step)
             for local in (float((middle + k) * step) for k in (0, 1, -1, 2, -2)):
                 value = local - self._offset(local - self._offset(local))
-                if interval.holds(value) and value not in self.feature.missing_values:
+                holds = interval.holds(value) and interval.holds(float(self.stored(value)))
+                if holds and value not in self.feature.missing_values:
                     return value
         return closest
 

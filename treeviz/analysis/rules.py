@@ -45,6 +45,9 @@ class Rules(Sequence[Rule]):
             raise TypeError(
                 f"Rules are picked by position. For a column, use to_frame()[{which!r}]."
             )
+        if hasattr(which, "sort_index") and which.dtype.kind == "b":
+            # As in pandas, a mask goes by its index: the frame behind it may have been sorted.
+            which = which.sort_index().to_numpy(bool)
         picked = self._leaves[which]
         return Rules(self._table, picked) if picked.ndim else Rule(self._table, int(picked))
 

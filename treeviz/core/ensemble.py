@@ -80,8 +80,7 @@ class Ensemble:
     @property
     def classes(self) -> Any:
         """The labels in the order of `predict_proba`: a list of them for several outputs."""
-        classes = [output.classes for output in self.target.outputs]
-        return classes[0] if len(classes) == 1 else classes
+        return self.target.classes
 
     @property
     def feature_importances(self) -> Floats:
@@ -254,7 +253,9 @@ class Ensemble:
         origin = f"tree {k} of {len(self):,} in {self.name}"
         slots = self.combination.slots[k]
         if len(own := slots[slots >= 0]) == 1 and self._is_one_of_several(role):
-            origin += f", for {self.score_names[own[0]]}"
+            name, output = self.score_names[own[0]], self.target.outputs[0]
+            is_class = name in output.class_names
+            origin += f", for {output.phrase(output.class_names.index(name)) if is_class else name}"
         elif role.output is not None:
             origin += f", for {self.target.names[role.output]}"
         tree = replace(tree, origin=origin, notes=self.notes)

@@ -48,7 +48,17 @@ def encode(schema: Schema, X: Any, *, copy: bool = False) -> Dataset:
     """X in a schema's order and encoding. Data that is kept needs `copy`: the user may change X."""
     if isinstance(X, Dataset):
         return X
-    return schema.prepare(X) if schema.prepare else _encode(schema, _table(X), copy)
+    data = schema.prepare(X) if schema.prepare else _encode(schema, _table(X), copy)
+    if schema.check:
+        schema.check(X, data)
+    return data
+
+
+def has_float32(X: Any) -> bool:
+    """Whether any column is float32, which a pipeline's steps round in their own way."""
+    table = Table(X)
+    dtypes = [table.data.dtype] if table.names is None else table.data.dtypes
+    return any(str(dtype).lower() == "float32" for dtype in set(dtypes))
 
 
 def encode_row(schema: Schema, row: Any) -> Dataset:

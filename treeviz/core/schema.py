@@ -78,6 +78,8 @@ class Schema:
     """Turns raw rows into a `Dataset` of these features, behind a step that cannot be undone."""
     sparse_missing: bool = False
     """Whether the model takes the absent entries of a sparse matrix for missing, not for zero."""
+    check: Callable[[Any, Any], None] | None = None
+    """Takes raw rows and their `Dataset`, and refuses any that would reach a wrong leaf."""
 
     @classmethod
     def of_numbers(cls, n_features: int, columns: Iterable[Any] | None = None) -> "Schema":

@@ -67,8 +67,7 @@ class Tree:
     @property
     def classes(self) -> Any:
         """The labels in the order of `predict_proba`: a list of them for several outputs."""
-        classes = [output.classes for output in self.target.outputs]
-        return classes[0] if len(classes) == 1 else classes
+        return self.target.classes
 
     @property
     def feature_importances(self) -> Floats:

@@ -46,6 +46,11 @@ def version(module: str) -> tuple[int, ...]:
 
 def unreadable(model: Any) -> TypeError:
     """A model is of a kind that no reader takes."""
+    if hasattr(model, "shape") or isinstance(model, list):
+        return TypeError(
+            f"This {type(model).__name__} is data, where a model is expected. "
+            "Pass a fitted model before X and y, or grow a tree first with tv.grow(X, y)."
+        )
     cures = (_CURES[name] for name in lineage(model) if name in _CURES)
     cure = next(
         cures,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -96,16 +97,21 @@ def _joined(
             "own way, so they make no single ensemble. Pass one of its estimators_."
         )
     row = _Row(parts, np.cumsum([0, *map(len, parts)]), roles)
+    features = tuple(map(_seen_by_any, *(part.schema.features for part in parts)))
+    checks = [part.schema.check for part in parts if part.schema.check]
     return Ensemble(
         Members(int(row.starts[-1]), row.stack, row.role),
-        replace(
-            first.schema, features=tuple(map(_seen_by_any, *(p.schema.features for p in parts)))
-        ),
+        replace(first.schema, features=features, check=partial(_each, checks) if checks else None),
         target,
         _side_by_side([part.combination for part in parts]),
         f"{name} of {first.name}" if first.name else name,
         notes=first.notes,
     )
+
+
+def _each(checks: list[Any], X: Any, data: Any) -> None:
+    for check in checks:
+        check(X, data)
 
 
 def _layout(part: Ensemble) -> list[Feature]:

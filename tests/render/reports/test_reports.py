@@ -165,3 +165,18 @@ def test_tables_fit_a_narrow_cell_and_take_its_colours(page, awkward, penguins, 
     style = "element => [getComputedStyle(element).color, getComputedStyle(element).paddingLeft]"
     assert page.locator(".clause").first.evaluate(style)[0] == f"rgb{ink}"
     assert page.locator("#other").evaluate(style)[1] == "1px"
+
+
+def test_a_margin_is_shown_with_what_it_stands_for():
+    model = sk.GradientBoostingClassifier(n_estimators=5, max_depth=1).fit(CELLS, DIAGNOSIS)
+    for label, share in enumerate(model.predict_proba(CELLS[:1])[0]):
+        reason = tv.explain(model, CELLS.iloc[0], label=label).reason
+        assert f"({share:.0%}), moved" in reason
+    model = sk.HistGradientBoostingRegressor(loss="poisson", max_iter=5)
+    model.fit(CELLS.iloc[:, 4:], CELLS["mean area"])
+    shown = re.search(r"\((\S+)\), moved", tv.explain(model, CELLS.iloc[0]).reason)[1]
+    assert float(shown) == pytest.approx(model.predict(CELLS.iloc[:1, 4:])[0], rel=1e-4)
+    assert (
+        "), moved"
+        not in tv.explain(sk.ExtraTreesRegressor(2).fit(CELLS, DIAGNOSIS), CELLS[:1]).reason
+    )

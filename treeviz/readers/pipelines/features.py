@@ -127,7 +127,13 @@ class _Preparation:
     def __call__(self, X: Any) -> Dataset:
         parts = []
         for tap, positions, schema in self.parts:
-            table = Table(tap.rows(X))
+            try:
+                table = Table(tap.rows(X))
+            except AttributeError as error:
+                raise ValueError(
+                    f"A step of the pipeline failed on these rows: {error}. Give the columns the "
+                    "types that they had in training. For one row, X.iloc[[0]] keeps them."
+                ) from error
             if table.names is None:
                 columns = table.data[:, positions]
             else:

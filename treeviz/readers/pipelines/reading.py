@@ -13,26 +13,42 @@ from treeviz.core.ensemble import Ensemble
 from treeviz.core.schema import Feature, Schema
 from treeviz.core.tables import Table
 from treeviz.core.tree import Tree
+from treeviz.readers.pipelines.doubts import Doubts
 from treeviz.readers.pipelines.features import gather
 from treeviz.readers.pipelines.steps import Expected, Tracer, acting
 from treeviz.readers.pipelines.tracks import Flow, Tap, Track
 from treeviz.readers.pipelines.transformers import encoding
 from treeviz.readers.pipelines.undoing import Undoing
-from treeviz.readers.raw import as_fitted, lineage
+from treeviz.readers.raw import as_fitted, lineage, unwrapped
 from treeviz.readers.wrappers import as_ensemble, like
 
 
 def read_pipeline(model: Any, X: Any, read: Callable[..., Tree | Ensemble]) -> Tree | Ensemble:
     """A Pipeline, or an RFE, which is a selector with a model behind it."""
-    is_pipeline = hasattr(model, "steps")
-    steps, last = (
-        (acting(model.steps[:-1]), model[-1]) if is_pipeline else ([model], model.estimator_)
-    )
-    found = read(last, None if steps else X)
-    if not steps:
+    steps, last = _split(model)
+    found = read(last, None if acting(steps) else X)
+    if not acting(steps):
         return found
+    resamples = any(hasattr(step, "fit_resample") for _, step in steps)
     # Trees are undone when they are needed, and a refit changes the steps in place.
-    steps, tracer, inner = copy.deepcopy(steps), Tracer(), as_ensemble(found)
+    undo = partial(_undo, copy.deepcopy(acting(steps)), last, as_ensemble(found), X, resamples)
+    return like(found, undo(Tracer()) or undo(Tracer(undoes_partial=False)))
+
+
+def _split(model: Any) -> tuple[list[tuple[str, Any]], Any]:
+    """The steps and the model at their end. A pipeline that ends in another is one pipeline."""
+    if not hasattr(model, "steps"):
+        return [("", model)], model.estimator_
+    if "sklearn.Pipeline" not in lineage(unwrapped(model[-1])):
+        return model.steps[:-1], model[-1]
+    steps, last = _split(unwrapped(model[-1]))
+    return [*model.steps[:-1], *steps], last
+
+
+def _undo(
+    steps: list[Any], last: Any, inner: Ensemble, X: Any, resamples: bool, tracer: Tracer
+) -> Any:
+    """`inner` on the user's columns. None if X has numbers that a function turns into NaN."""
     first = _first(steps[0])
     raw = _raw(first, X, tracer)
     expected = Expected.by(last) if hasattr(last, "n_features_in_") else Expected(len(inner.schema))
@@ -40,9 +56,11 @@ def read_pipeline(model: Any, X: Any, read: Callable[..., Tree | Ensemble]) -> T
     if inner.head_start:
         inner = replace(inner, head_start=flow.tap.after(inner.head_start, "", None).rows)
     if inner.schema.prepare:
-        schema = replace(inner.schema, prepare=flow.tap.after(inner.schema.prepare, "", None).rows)
+        schema = replace(
+            inner.schema, prepare=flow.tap.after(inner.schema.prepare, "", None).rows, check=None
+        )
         note = f"Features are named as they come out of {flow.tap.step}."
-        return like(found, replace(inner, schema=schema, notes=(*inner.notes, note)))
+        return replace(inner, schema=schema, notes=(*inner.notes, note))
     tracks = _as_the_model_takes(flow, inner.schema, expected.names)
     features = gather(
         raw,
@@ -53,11 +71,19 @@ def read_pipeline(model: Any, X: Any, read: Callable[..., Tree | Ensemble]) -> T
     )
     of_tracks = np.array(features.of_tracks[: len(tracks)])
     schema = _with_kinds(features.schema, inner.schema, of_tracks)
-    resamples = is_pipeline and any(hasattr(step, "fit_resample") for _, step in model.steps)
     undoing = Undoing(schema, tracks, of_tracks, resamples or tracer.is_cross_fitted)
+    is_partial = any(track.is_partial for track in tracks)
+    if is_partial and X is not None and undoing.undefined(intake.encode(schema, X)):
+        return None
     members = inner.members.changed(undoing.stack, undoing.role, undoing.row)
     notes = (*features.notes, *inner.notes)
-    return like(found, replace(inner, members=members, schema=schema, notes=notes))
+    undone = replace(inner, members=members, schema=schema, notes=notes)
+    is_rounded = any(track.has("map") for track in tracks)
+    expects_float64 = is_rounded and (X is None or not intake.has_float32(X))
+    if not (is_partial or expects_float64):
+        return undone
+    check = Doubts(undone, undoing, inner, flow.tap, expects_float64)
+    return replace(undone, schema=replace(schema, check=check))
 
 
 def _first(step: Any) -> Any:

@@ -48,7 +48,9 @@ def acting(steps: list[tuple[str, Any]]) -> list[Any]:
 class Tracer:
     """Follows columns, and keeps what else it learns on the way."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, undoes_partial: bool = True) -> None:
+        self.undoes_partial = undoes_partial
+        """Whether to undo functions that are not defined for every number, such as log."""
         self.discarded: list[Track] = []
         """Columns that a selector has dropped."""
         self.texts: set[int] = set()
@@ -85,6 +87,8 @@ class Tracer:
         elif name in _COLUMNWISE:
             check_fitted(step)
             tracks = _COLUMNWISE[name](step, flow, out)
+            if tracks and not self.undoes_partial:
+                tracks = [None if track is None or track.is_partial else track for track in tracks]
         for track, labels in zip(flow.tracks, getattr(step, "categories_", ()), strict=False):
             if labels.dtype.kind in "OU" and not track.source.tap.step:
                 self.texts.add(track.source.position)
@@ -144,6 +148,9 @@ def _output_names(step: Any, flow: Flow, expected: Expected) -> list[str]:
             f"The step {type(step).__name__} does not say which columns it gives. "
             "Give it a get_feature_names_out method, or for a function feature_names_out=."
         )
+    if hasattr(step, "func") and expected.width == len(flow.tracks) == 1:
+        function = getattr(step.func, "__name__", "f").replace("<lambda>", "f")
+        return [f"{function}({flow.tracks[0].name})"]
     return [f"{type(step).__name__.lower()}{j}" for j in range(expected.width)]
 
 

@@ -55,6 +55,8 @@ class Op:
     """The labels that are encoded, or the value that is filled in."""
     output: Source | None = None
     """For a fill, where the filled column can be had."""
+    least: float = -np.inf
+    """For a map, the number below which the step itself gives NaN, and `apply` does not."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -81,6 +83,19 @@ class Track:
         for op in self.ops:
             values = op.apply(values)
         return values
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether there are numbers that a map is not defined for."""
+        return any(op.least > -np.inf for op in self.ops)
+
+    def undefined(self, values: Floats) -> Floats:
+        """Those of the source's numbers that a map is not defined for."""
+        is_outside, mapped = np.zeros(len(values), bool), values
+        for op in (op for op in self.ops if op.kind == "map"):
+            is_outside |= mapped < op.least
+            mapped = op.apply(mapped)
+        return values[is_outside]
 
     def curve(self) -> "Curve":
         maps = [op for op in self.ops if op.kind == "map"]

@@ -70,7 +70,7 @@ def function(step: Any, flow: Flow, out: Tap) -> Tracks:
     tracks: list[Track | None] = []
     for track in flow.tracks:
         dtype = _working_type(Flow(flow.tap, [track]) if is_frame else flow)
-        op = Op("map", partial(_mapped, step.func, dtype, least), inverse)
+        op = Op("map", partial(_mapped, step.func, dtype, least), inverse, least=least)
         tracks.append(track.then(op, name=f"{step.func.__name__}({track.name})", dtype=dtype))
     return tracks
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from treeviz.core.arrays import Array, Floats, Ints
 from treeviz.core.conditions import float32_step
+from treeviz.core.dataset import Dataset
 from treeviz.core.members import Role
 from treeviz.core.nodes import NONE
 from treeviz.core.schema import Feature, Schema
@@ -61,6 +62,14 @@ class Undoing:
             elif track.ops:
                 values[j] = track.through(values[j : j + 1])[0]
         return values
+
+    def undefined(self, data: Dataset) -> tuple[str, float] | None:
+        """A feature and a value of it that a step makes NaN, such as a negative one before log."""
+        for j, track in zip(self.feature.tolist(), self.tracks, strict=True):
+            is_at_risk = track.is_partial and self.schema[j].kind != "category"
+            if is_at_risk and len(found := track.undefined(data.column(j))):
+                return self.schema[j].name, found.item(0)
+        return None
 
     def _table(self, feature: int, track: Track) -> Floats:
         """A column's value for each category, for an unseen label, and for a missing one."""

@@ -66,7 +66,8 @@ def plot_waterfall(
     _draw(panel, account, steps)
     panel.label(x=account.measure)
     title = f"Why this row gets {sentences.outcome(account)}" if title is None else title
-    return panel.finish(title, sentences.facts(account), sentences.notes(account))
+    facts = filter(None, [account.model.target.title, *sentences.facts(account)])
+    return panel.finish(title, list(facts), sentences.notes(account))
 
 
 def _account(model: Any, row: Any, options: dict[str, Any]) -> Account:
@@ -105,8 +106,8 @@ def _draw(panel: Panel, account: Account, steps: list[Step]) -> None:
 
     # Each number stands to the right of its mark, where no bar or line of its row can be.
     texts = [sentences.amount(account, step.size, signed=True) for step in steps]
-    texts = [sentences.amount(account, account.baseline), *texts]
-    texts.append(sentences.amount(account, account.score))
+    texts = [sentences.end(account, account.baseline), *texts]
+    texts.append(sentences.end(account, account.score))
     ends = [account.baseline, *(max(step.start, step.end) for step in steps), account.score]
     for place, (text, end) in enumerate(zip(texts, ends, strict=True)):
         gap = _GAP + 2 * (place in (0, last))
@@ -133,9 +134,8 @@ def _name(panel: Panel, step: Step) -> str:
     if not step.value:
         return step.name
     tested = f"{step.equals} ({step.condition})"
+    repeats = step.condition in ("", f"is {step.value}", f"is {step.value} or missing")
     # Half a condition would mislead, so one that is too long is left out.
-    says_more = (
-        step.condition not in ("", f"is {step.value}") and panel.width(tested) <= _VALUE_ROOM
-    )
+    says_more = not repeats and step.value != "missing" and panel.width(tested) <= _VALUE_ROOM
     value = tested if says_more else panel.shorten(step.equals, _VALUE_ROOM)
     return f"{panel.shorten(step.name, _NAME_ROOM)} {value}"

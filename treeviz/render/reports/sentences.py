@@ -66,6 +66,13 @@ def amount(account: Account, value: float, signed: bool = False) -> str:
     return f"−{size}" if value < 0 else f"+{size}" if signed else size
 
 
+def end(account: Account, level: float) -> str:
+    """The baseline or the score, and behind a link what it stands for: `−1.29 (22%)`."""
+    if (response := account.response(level)) is None:
+        return amount(account, level)
+    return f"{amount(account, level)} ({(percent if account.class_names else number)(response)})"
+
+
 def outcome(account: Account) -> str:
     """The model's prediction: `Gentoo (97%)`, `22.8`."""
     model = account.model
@@ -100,7 +107,7 @@ def reason(account: Account) -> str:
         f"{step.name} {step.equals} ({amount(account, step.size, signed=True)})"
         for step in steps(account, named)[: len(named)]
     )
-    levels = f"from {amount(account, account.baseline)} to {amount(account, account.score)}"
+    levels = f"from {end(account, account.baseline)} to {end(account, account.score)}"
     causes = f"{', '.join(others)} and {last}" if others else last
     return (
         f"This row gets {outcome(account)}. The {account.measure} goes {levels}, "
@@ -119,7 +126,8 @@ def facts(account: Account) -> list[str]:
 def notes(account: Account) -> list[str]:
     """Sentences that keep a reader from being misled."""
     if isinstance(account.model, Tree):
-        return account.labels.notes()
+        # The last note is then about counts of the given data, which an explanation does not show.
+        return account.labels.notes()[: -1 if account.labels.shows_given else None]
     return [*account.model.notes, *_limits(account)]
 
 

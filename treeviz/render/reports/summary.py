@@ -42,7 +42,7 @@ def _feature_columns(summary: Summary, features: Any) -> Iterator[Column]:
     yield Column("first depth", [f"{depth:.1f}" for depth in features["first_depth"]], True)
     cuts = [summary.cuts(summary.ensemble.schema.index(name))[:1] for name in features["feature"]]
     yield Column("commonest cut", [summary.condition(cut["at"].item()) for cut in cuts])
-    yield Column("its trees", [f"{cut['n_trees'].item():,}" for cut in cuts], True)
+    yield Column("trees with it", [f"{cut['n_trees'].item():,}" for cut in cuts], True)
 
 
 def _tree_columns(trees: Any) -> Iterator[Column]:
