@@ -21,7 +21,7 @@ import reading
 import samples
 import treeviz as tv
 from explorer_page import ids, unpack
-from treeviz.widgets import curves, offline
+from treeviz.widgets import offline
 
 
 def ask(explorer, question, **about):
@@ -38,9 +38,9 @@ def ask(explorer, question, **about):
     return reply["answer"]
 
 
-def saved(explorer, folder):
+def saved(explorer, folder, **options):
     """The traits and the contents of a saved file."""
-    explorer.save(folder / "tree.html")
+    explorer.save(folder / "tree.html", **options)
     text = (folder / "tree.html").read_text("utf-8")
     traits = json.loads(unescape(re.search('data-treeviz-traits="(.*?)"', text)[1]))
     return traits, unpack(traits.pop("_contents"))
@@ -220,11 +220,13 @@ def test_a_files_curves_are_too_coarse_to_give_rows_away(tmp_path):
     X = np.random.default_rng(0).random((120, 3))
     tree = tv.grow(X, X.sum(axis=1))
     why = saved(tv.explore(tree), tmp_path)[1]["saved"]["why"]
-    large = tree.to_frame().query(f"n_rows >= {curves.FEWEST_ROWS}")
+    large = tree.to_frame().query("n_rows >= 20")
     assert sorted(map(int, why)) == sorted(large.node)
     for curve in (curve for node in why.values() for curve in node["curves"]):
         n_left = [int(left[1].split()[0]) for _, _, left, _ in curve["trials"]]
-        assert (np.diff(n_left) >= curves.ROWS_A_STEP).all()
+        assert (np.diff(n_left) >= 5).all()
+    public = saved(tv.explore(tree), tmp_path, min_rows=1)[1]["saved"]["why"]
+    assert len(public) == tree.n_leaves - 1
 
 
 def test_a_file_says_what_it_left_out_and_holds_the_path(tmp_path, monkeypatch):

@@ -169,7 +169,7 @@ def test_a_row_is_picked_edited_and_routed_by_python(lab, tree, penguins):
     explorer.says(tv.explain(cut, edited).reason)
     assert explorer.nodes(".tv-on") == tv.explain(cut, edited).nodes
     explorer.enter("flipper_length_mm", "long")
-    expect(explorer.root.get_by_role("alert")).to_contain_text("numbers are needed")
+    expect(explorer.root.get_by_role("alert")).to_contain_text("is not a number")
 
     for wrong in np.flatnonzero(cut.predict(X) != y)[:2].tolist():
         explorer.press("Next wrong prediction")
@@ -233,6 +233,12 @@ def test_keys_work_and_are_not_taken_for_notebook_commands(lab, tree):
         lab.page.keyboard.press(key)
     lab.has("shown.selected, shown.folded", (1, [1]))
     assert explorer.nodes(".tve-folded") == [1]
+
+    explorer.slider("max_depth").click()
+    depth = explorer.value("max_depth")
+    for key in ("b", "b", "x", "ArrowLeft"):
+        lab.page.keyboard.press(key)
+    lab.has("shown.max_depth", depth - 1)
     expect(lab.page.locator(".jp-Cell")).to_have_count(1)
 
 
@@ -284,7 +290,7 @@ def test_the_playground_regrows_and_prices_a_forced_split(lab, penguins):
 
 def test_a_saved_notebook_has_a_picture_and_without_a_kernel_the_sliders_work(lab, tree):
     explorer = lab.show("tv.explore(tree, X, y)")
-    lab.command("docmanager:save")
+    explorer.stage.press("ControlOrMeta+s")
     saved = Path(lab.folder, "trees.ipynb")
     eventually(lambda: "tv.explore(tree, X, y)" in saved.read_text(), True)
     assert "image/png" in json.loads(saved.read_text())["cells"][0]["outputs"][0]["data"]

@@ -47,9 +47,11 @@ def test_typed_categories_are_forced_at_the_selected_node(penguins):
     X, y = penguins[0].dropna().pipe(lambda X: (X[["island", "sex"]], X["body_mass_g"]))
     play = tv.playground(X, y)
     assert play.criterion.options == ("squared_error", "absolute_error", "poisson")
-    play._feature.value, play._threshold.value = "island", "Biscoe, Dream"
+    play._feature.value, play._threshold.value = "island", "{Biscoe, Dream}"
     play._on_force(None)
     assert conditions(play.tree)[0] == "island in {Biscoe, Dream}"
     with pytest.raises(ValueError, match="no category 'Mars'"):
         play.force("island", ["Mars"])
+    with pytest.raises(ValueError, match="rows one way"):
+        play.force("island", ["Biscoe", "Dream", "Torgersen"])
     assert conditions(play.tree)[0] == "island in {Biscoe, Dream}"

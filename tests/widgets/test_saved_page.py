@@ -161,6 +161,8 @@ def test_search_finds_features_and_opens_the_way(show, tree):
         explorer.root.get_by_role("searchbox").press("Enter")
         visited += explorer.nodes(".tve-selected.tve-match")
     assert sorted(visited) == wanted != []
+    explorer.slide("max_depth", 1)
+    explorer.says(f"{len(wanted)} cut off")
 
 
 def test_the_keyboard_walks_the_tree(show, page, tree):
@@ -212,6 +214,7 @@ def test_the_path_follows_the_cut_and_kernel_controls_say_so(show, tree, penguin
         explorer.says(expected.reason)
     explorer.turn_to("Row")
     explorer.says("needs a running Python kernel")
+    expect(explorer.root.locator(".tve-total b").last).to_have_text(f"{expected.score:.3f}")
     expect(explorer.root.get_by_label("island", exact=True)).to_be_disabled()
 
 

@@ -12,10 +12,6 @@ from treeviz.core.numbers import count, number, percent
 from treeviz.core.stops import stop_reason
 from treeviz.widgets.faces import Json
 
-FEWEST_ROWS, ROWS_A_STEP = 20, 5
-"""A curve through every gap of a small node would give its rows away. So a file has curves only
-for nodes of so many rows, and at least so many rows lie between two of its points."""
-
 _FEATURES, _POINTS = 30, 80
 _FILE_FEATURES, _FILE_POINTS = 8, 24
 _MOST_CLASSES = 10
@@ -33,9 +29,9 @@ def trials(splits: Splits, output: int, feature: int) -> list[list[Any]]:
     return Curve(splits[feature], _POINTS).trials(output)
 
 
-def describe_for_file(splits: Splits, output: int) -> Json:
-    """The same with fewer and coarser curves, which all come with words."""
-    curves = [Curve(each, _FILE_POINTS, ROWS_A_STEP) for each in _leading(splits, _FILE_FEATURES)]
+def describe_for_file(splits: Splits, output: int, rows_a_step: int) -> Json:
+    """A `Why` whose fewer curves all have words, and so many rows or more between two points."""
+    curves = [Curve(each, _FILE_POINTS, rows_a_step) for each in _leading(splits, _FILE_FEATURES)]
     return _why(splits, [curve.to_json(output) for curve in curves])
 
 

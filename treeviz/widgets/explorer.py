@@ -10,6 +10,7 @@ from treeviz.analysis.folding import fold
 from treeviz.analysis.splits import Splits
 from treeviz.core import files, intake
 from treeviz.core.arrays import Ints
+from treeviz.core.cutting import check_number
 from treeviz.core.ensemble import Ensemble
 from treeviz.core.tree import Tree
 from treeviz.readers import as_tree, read
@@ -95,8 +96,11 @@ class Explorer(TreeState):
         positions = self.row_positions
         return self._source("data").take(positions)
 
-    def save(self, path: files.FilePath) -> None:
+    def save(self, path: files.FilePath, *, min_rows: int = offline.MIN_ROWS) -> None:
         """Write the explorer as one HTML file, or its nodes on show as SVG, PNG or PDF.
+
+        The HTML has split curves only for nodes of `min_rows` rows, with a quarter as many between
+        two points, so as not to give rows away. For public data, 1 keeps small nodes' curves too.
 
         Examples
         --------
@@ -107,6 +111,7 @@ class Explorer(TreeState):
         ...     path.read_bytes()[:15]
         b'<!doctype html>'
         """
+        check_number("min_rows", min_rows, 1, whole=True)
         ending = files.ending(path, ("html", "svg", "png", "pdf"))
         cards = self._cards_for(self.tree)
         nodes, view = cards.nodes, self._view(cards.tree, cards.words.path)
@@ -116,7 +121,7 @@ class Explorer(TreeState):
         ids = nodes.id[[*nodes.path(view.shown[0])[:-1], *np.flatnonzero(view.is_open)]]
         in_view = np.flatnonzero(np.isin(self._whole.nodes.id, ids)).tolist()
         state = self.get_state([*TreeState.class_own_traits(), "_row"])
-        files.write(path, offline.page(self._outline, self._json(), state, in_view))
+        files.write(path, offline.page(self._outline, self._json(), state, in_view, min_rows))
 
     def __repr__(self) -> str:
         return f"<Explorer of {self.tree!r}>"

@@ -12,13 +12,15 @@ from treeviz.widgets.base import BUNDLE, STATIC
 from treeviz.widgets.contents import Outline, pack
 from treeviz.widgets.faces import Json
 
+MIN_ROWS = 20
+"""A curve through every gap of a small node would give its rows away."""
 CARD_BYTES, CURVE_BYTES = 1_600_000, 600_000
 MAX_SPLITS, MAX_CURVES = 5000, 150
 """A file ends at whichever comes first: these sizes, or these counts, which bound the time."""
 _BATCH = 100
 
 _LEFT_OUT = (
-    f"This file has no curves for leaves, for nodes under {curves.FEWEST_ROWS} rows, whose rows "
+    "This file has no curves for leaves, for nodes under {} rows, whose rows "
     "they would give away, or for the lesser splits of a big tree. A running kernel has them all."
 )
 
@@ -39,12 +41,14 @@ script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:">
 """
 
 
-def page(outline: Outline, contents: Json, traits: Json, in_view: list[int]) -> bytes:
+def page(
+    outline: Outline, contents: Json, traits: Json, in_view: list[int], min_rows: int
+) -> bytes:
     """The file. `in_view` has the splits that are open now, which it holds in any case."""
     cards, nodes = outline.cards, outline.nodes
     splits, held = _cards(outline, in_view)
     lack = _why_no_curves(cards.tree)
-    why = {} if lack else _curves(cards, splits)
+    why = {} if lack else _curves(cards, splits, min_rows)
     left_out = []
     if len(held) < len(nodes):
         left_out.append(f"holds {len(held):,} of the {len(nodes):,} nodes")
@@ -53,7 +57,7 @@ def page(outline: Outline, contents: Json, traits: Json, in_view: list[int]) -> 
     note = f"This file {' and '.join(left_out)}." if left_out else ""
     saved = {
         "cards": held,
-        "saved": {"why": why, "note": note, "no_curves": lack or _LEFT_OUT},
+        "saved": {"why": why, "note": note, "no_curves": lack or _LEFT_OUT.format(min_rows)},
     }
     return _PAGE.format(
         title=escape(cards.labels.title() or "Decision tree"),
@@ -81,14 +85,10 @@ def _why_no_curves(tree: Tree) -> str:
     return ""
 
 
-def _curves(cards: Cards, splits: list[int]) -> dict[str, Json]:
+def _curves(cards: Cards, splits: list[int], min_rows: int) -> dict[str, Json]:
     tree, why, size = cards.tree, dict[str, Json](), 0
     for at in splits:
-        if (
-            size < CURVE_BYTES
-            and len(why) < MAX_CURVES
-            and len(tree.rows(at)) >= curves.FEWEST_ROWS
-        ):
-            why[str(at)] = curves.describe_for_file(Splits(tree, at), cards.output)
+        if size < CURVE_BYTES and len(why) < MAX_CURVES and len(tree.rows(at)) >= min_rows:
+            why[str(at)] = curves.describe_for_file(Splits(tree, at), cards.output, min_rows // 4)
             size += len(pack(why[str(at)]))
     return why

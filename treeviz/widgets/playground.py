@@ -86,7 +86,7 @@ class Playground(Releasing, w.VBox):
         self._make_controls(experiment.template, features)
         tree, valid = self._grow()
         self.explorer = ForcingExplorer(
-            tree, valid=valid, look={"theme": theme}, max_depth=max_depth, height=600
+            tree, valid=valid, look={"theme": theme}, max_depth=max_depth, height=540
         )
         self.explorer.on_force = weakly(self._force_at)
         self.explorer.layout.flex, self.explorer.layout.min_width = "5 1 560px", "0"
@@ -158,7 +158,7 @@ class Playground(Releasing, w.VBox):
         )
 
     def _force_controls(self) -> list[w.Widget]:
-        narrow = {"width": "auto", "flex": "1 1 80px"}
+        narrow = {"width": "auto", "min_width": "0", "flex": "1 1 0"}
         self._feature = w.Dropdown(options=self.features.value, layout=narrow)
         self._threshold = w.Text(placeholder="threshold or categories", layout=narrow)
         buttons = {"Force": self._on_force, "Release": self._on_release}
@@ -166,7 +166,11 @@ class Playground(Releasing, w.VBox):
         for name, action in buttons.items():
             row.append(w.Button(description=name, layout={"width": "auto", "flex": "none"}))
             row[-1].on_click(weakly(action))
-        return [w.HTML("<b>Force a split at the selected node</b>"), w.HBox(row)]
+        return [
+            w.HTML("<b>Force a split at the selected node</b>"),
+            w.HBox(row[:2]),
+            w.HBox(row[2:]),
+        ]
 
     def _grow(self, forced: dict[str, Any] | None = None) -> tuple[Tree, Any]:
         weights = {label: slider.value for label, slider in self.class_weight.items()}
@@ -178,9 +182,14 @@ class Playground(Releasing, w.VBox):
             forced=forced,
         )
 
-    def _regrow(self, forced: dict[str, tuple[Any, ...]]) -> None:
+    def _regrow(self, forced: dict[str, tuple[Any, ...]], new: str | None = None) -> None:
         forced = {way: split for way, split in forced.items() if split[0] in self.features.value}
         tree, valid = self._grow(forced)
+        if new is not None and new not in tree.training.parameters.get("forced", ()):
+            raise ValueError(
+                "That split was not made, as it sends all of the node's rows one way. "
+                "A split has two sides: give a threshold, or the categories for the left one."
+            )
         self._forced, self._free = forced, self._grow()[0] if forced else tree
         if self._feature.options != self.features.value:
             self._feature.options = self.features.value
@@ -192,14 +201,14 @@ class Playground(Releasing, w.VBox):
         way = turns(self.explorer.whole.nodes, at)
         # Splits that were forced further down were meant for other rows.
         kept = {other: each for other, each in self._forced.items() if not other.startswith(way)}
-        self._regrow(kept | {way: split})
+        self._regrow(kept | {way: split}, new=way)
 
     def _report(self) -> None:
         self.cost = self.explorer.cost(self._free) if self._forced else ""
         self._say(self.cost)
-        figure, picture = Figure((5, 4.6), layout="constrained"), BytesIO()
+        figure, picture = Figure((4.1, 4.1), layout="constrained"), BytesIO()
         plot_partition(self.tree, theme=self._theme, ax=figure.add_subplot())
-        figure.savefig(picture, format="png", dpi=130)
+        figure.savefig(picture, format="png", dpi=160)
         self._plot.value = picture.getvalue()
 
     def _say(self, text: str) -> None:
@@ -222,8 +231,13 @@ class Playground(Releasing, w.VBox):
     def _on_force(self, _: Any) -> None:
         schema = self.explorer.whole.schema
         feature, text = schema[schema.index(self._feature.value)], self._threshold.value
+        if not text.strip():
+            self._say("Type a threshold, or the categories that go left, with commas between them.")
+            return
         labels = {feature.spell(code): each for code, each in enumerate(feature.categories)}
-        typed = [text] if text in labels else [part.strip() for part in text.split(",")]
+        typed = (
+            [text] if text in labels else [part.strip() for part in text.strip("{} ").split(",")]
+        )
         split = [labels.get(each, each) for each in typed] if labels else text
         self._attempt(self.force, feature.name, split, node=self.explorer.selected)
 

@@ -19,7 +19,8 @@ from treeviz.widgets.faces import Json
 
 MAX_FIELDS = 100
 """Of a wider row, the values that the path tests are offered first."""
-_MAX_TERMS, _MAX_LABELS = 8, 200
+_EXAMPLES = {"number": "92.5", "date": "2024-03-01 09:30", "duration": "90 min"}
+_MAX_TERMS, _MAX_LABELS, _MAX_CUTS = 8, 200, 64
 
 
 def describe(model: Tree | Ensemble, cards: Cards, row: Any, X: Any) -> Json:
@@ -33,7 +34,10 @@ def describe(model: Tree | Ensemble, cards: Cards, row: Any, X: Any) -> Json:
         "reasons": [cards.labels.reason(at) for at in path],
         "cards": faces.describe(cards, beside),
         "fields": _fields(editable(model.schema, row, X), nodes.feature[path[:-1]].tolist()),
-        "explanation": _explanation(Account(model, row, output, None, cards.words.digits)),
+        "explanations": [
+            _explanation(Account(each, row, output, None, cards.words.digits), name)
+            for name, each in _explained(model, path)
+        ],
     }
 
 
@@ -47,7 +51,15 @@ def edit(given: GivenRow, feature: int, text: str) -> Any:
             raise ValueError(f"The model knows no {text!r}. To try one, set row in Python.")
         value = float(options.index(text)) if text else np.nan
     else:
-        value = columns.encode(pd.Series([text.strip() or None], dtype=object), described).item()
+        try:
+            value = columns.encode(
+                pd.Series([text.strip() or None], dtype=object), described
+            ).item()
+        except ValueError:
+            raise ValueError(
+                f"{text!r} is not a {described.kind}. Write it like {_EXAMPLES[described.kind]}, "
+                "or leave it empty for missing."
+            ) from None
     return given.changed({feature: value})
 
 
@@ -96,8 +108,17 @@ def _options(feature: Feature) -> list[str]:
     return [feature.spell(code) for code in range(n_options)]
 
 
-def _explanation(account: Account) -> Json:
-    whose = "Uncut, the tree" if isinstance(account.model, Tree) else "The whole model"
+def _explained(model: Tree | Ensemble, path: list[int]) -> list[tuple[str, Tree | Ensemble]]:
+    """What predicts the row once a cut has ended its path at each node in turn."""
+    if isinstance(model, Ensemble) or len(path) > _MAX_CUTS:
+        return [("The whole model", model)]
+    is_passed = np.isin(np.arange(len(model.nodes)), path[:-1])
+    spine = model.nodes.keeping(is_passed)
+    cuts = (spine.keeping(~spine.is_leaf & (spine.depth < depth)) for depth in range(len(path)))
+    return [("The tree on screen", replace(model, nodes=nodes, data=None)) for nodes in cuts]
+
+
+def _explanation(account: Account, whose: str) -> Json:
     title = f"{whose} predicts {sentences.outcome(account)}."
     if not account.is_additive:
         return {"title": title, "terms": []}

@@ -121,9 +121,15 @@ export interface Row {
   /** The explanation for a tree that ends at each node of the path. */
   reasons: string[];
   fields: { feature: number; name: string; value: string; options: string[] }[];
-  explanation: { title: string; terms: [name: string, text: string, size: number | null][] };
+  /** Likewise, or a single one that holds whatever the cut. */
+  explanations: Explanation[];
   /** Cards that differ because of this row. */
   cards: Record<number, Card>;
+}
+
+export interface Explanation {
+  title: string;
+  terms: [name: string, text: string, size: number | null][];
 }
 
 /** The part of anywidget's model that is used here, which a saved file imitates. */

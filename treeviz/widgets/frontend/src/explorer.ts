@@ -34,8 +34,7 @@ export class Explorer implements Page {
   private readonly canvas = html("div", { class: "tve-canvas" });
   private readonly main = html("div", { class: "tve-main" });
   private readonly body = html("div", { class: "tve-body" });
-  // JupyterLab would take the keys that are pressed here for its own commands.
-  readonly element = html("div", { class: "tve", "data-lm-suppress-shortcuts": "true" });
+  readonly element = html("div", { class: "tve", keydown: keepFromHost });
   private readonly life = new AbortController();
   private session!: Session;
   private panels: Panels | undefined;
@@ -47,7 +46,6 @@ export class Explorer implements Page {
     fill(this.canvas, stage.element, stage.minimap.element, this.message);
     const toolbar = html("div", { class: "tve-toolbar" }, this.picker.element, this.controls);
     fill(this.element, html("style", {}, STYLE), this.cardStyle, toolbar, this.body);
-    this.element.addEventListener("keydown", commitOnEnter);
     navigate(stage, () => this.session);
   }
 
@@ -135,9 +133,8 @@ export class Explorer implements Page {
   }
 }
 
-/** JupyterLab keeps the Enter key from ending an edit, as it otherwise would. */
-function commitOnEnter(event: KeyboardEvent): void {
-  if (event.key !== "Enter" || !(event.target instanceof HTMLInputElement)) return;
-  event.preventDefault();
-  event.target.dispatchEvent(new Event("change"));
+/** A notebook would take plain keys for commands, such as X to cut the cell. Ctrl+S is its own. */
+function keepFromHost(event: KeyboardEvent): void {
+  const runsCell = event.key === "Enter" && event.shiftKey;
+  if (!event.ctrlKey && !event.metaKey && !runsCell) event.stopPropagation();
 }

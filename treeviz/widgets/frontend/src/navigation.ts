@@ -38,7 +38,6 @@ export function navigate(stage: Stage, current: () => Session): void {
       )
         return;
       event.preventDefault();
-      event.stopPropagation();
       action();
     },
   });

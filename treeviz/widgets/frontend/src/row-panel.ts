@@ -1,6 +1,6 @@
 /** Picking and editing the row whose path is shown. Python routes it and explains it. */
 
-import type { Row } from "./contract";
+import type { Explanation, Row } from "./contract";
 import { button, type Child, fill, html, note, whenChanged } from "./dom";
 import type { Session } from "./session";
 
@@ -17,6 +17,7 @@ export class RowPanel {
   private readonly fields = html("div", { class: "tve-fields" });
   private readonly inputs = new Map<number, HTMLInputElement | HTMLSelectElement>();
   readonly element: HTMLElement;
+  private readonly paintExplanation = whenChanged(() => this.explain());
   private readonly paint = whenChanged(() => this.draw(this.session.row));
 
   constructor(private readonly session: Session) {
@@ -51,6 +52,7 @@ export class RowPanel {
 
   update(): void {
     this.paint(this.session.row);
+    this.paintExplanation(this.session.row, this.session.path.size);
   }
 
   private ask(question: string, about: object): void {
@@ -58,17 +60,23 @@ export class RowPanel {
     this.session.request(question, { source: this.source.value, ...about });
   }
 
-  private draw(row: Row | null): void {
-    this.index.value = String(row?.index ?? "");
-    if (row?.source) this.source.value = row.source;
+  private explain(): void {
+    const { row, path } = this.session;
     const { sources, saved } = this.session.contents;
     const hint = sources.length
       ? "Pick a row to follow it down the tree."
       : "Set .row in Python, or pass X, to follow a row down the tree.";
     fill(
       this.explanation,
-      ...(row ? explanationView(row) : [note(saved ? "No row was saved." : hint)]),
+      ...(row
+        ? explanationView(row.title, row.explanations[path.size - 1] ?? row.explanations[0])
+        : [note(saved ? "No row was saved." : hint)]),
     );
+  }
+
+  private draw(row: Row | null): void {
+    this.index.value = String(row?.index ?? "");
+    if (row?.source) this.source.value = row.source;
     const fields = row?.fields ?? [];
     // The inputs outlive an edit, so that the keyboard's focus stays where it is.
     if (
@@ -102,7 +110,7 @@ export class RowPanel {
   }
 }
 
-function explanationView({ title, explanation }: Row): Child[] {
+function explanationView(title: string, explanation: Explanation): Child[] {
   const largest = Math.max(...explanation.terms.map(([, , size]) => Math.abs(size ?? 0))) || 1;
   const terms = explanation.terms.map(([name, text, size]) => {
     const reach = (50 * Math.abs(size ?? 0)) / largest;

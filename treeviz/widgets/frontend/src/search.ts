@@ -18,12 +18,19 @@ export class Search {
   private turn = -1;
   private readonly search = whenChanged(() => {
     const query = this.input.value.trim().toLowerCase();
-    const all = query ? this.matches(query) : [];
     const { session } = this;
-    this.found = session.contents.saved ? all.filter((at) => session.card(at)) : all;
+    const all = query ? this.matches(query) : [];
+    const inCut = all.filter(
+      (at) => session.isSplit(at) || (at === this.byId(query) && session.isInCut(at)),
+    );
+    this.found = session.contents.saved ? inCut.filter((at) => session.card(at)) : inCut;
     this.turn = -1;
     session.matches = new Set(this.found);
-    const none = all.length ? "not in this file" : "none";
+    const none = inCut.length
+      ? "not in this file"
+      : all.length
+        ? `${whole(all.length)} cut off`
+        : "none";
     this.tally.textContent = query && (this.found.length ? `${whole(this.found.length)} ↵` : none);
   });
 
@@ -38,14 +45,14 @@ export class Search {
 
   /** The node with this id, then the splits on features with this in their name. */
   private matches(query: string): number[] {
-    const { session } = this;
-    const { features, feature, by_importance } = session.contents;
-    const byId = /^#?\d+$/.test(query)
-      ? session.tree.position.get(Number(query.replace("#", "")))
-      : undefined;
+    const { features, feature, by_importance } = this.session.contents;
     const isNamed = features.map((name) => name.toLowerCase().includes(query));
-    const byName = by_importance.filter((at) => isNamed[feature[at]] && session.isSplit(at));
-    return [...new Set(byId !== undefined && session.isInCut(byId) ? [byId, ...byName] : byName)];
+    const byName = by_importance.filter((at) => isNamed[feature[at]]);
+    return [...new Set([this.byId(query) ?? [], byName].flat())];
+  }
+
+  private byId(query: string): number | undefined {
+    return this.session.tree.position.get(Number(query.match(/^#?(\d+)$/)?.[1]));
   }
 
   private next(): void {

@@ -89,7 +89,7 @@ function trialView(
     set(cursor, { d: `M${xs[i]} ${before}V${bottom}` });
     set(grip, { cx: xs[i], cy: ys[i] });
     set(element, { "aria-valuenow": i, "aria-valuetext": `${left[0]}, gain ${gain}` });
-    const verdict = html("span", {}, `${i === curve.own ? "The model's" : "Trying"}: ${after}`);
+    const verdict = html("span", {}, `${i === curve.own ? "Model's split" : "Trying"}: ${after}`);
     fill(
       outcome,
       html("div", { class: "tve-between" }, verdict, html("b", {}, `gain ${gain}`)),
