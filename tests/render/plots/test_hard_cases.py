@@ -149,8 +149,9 @@ def test_manners_on_the_callers_axes(plot):
 
 
 @pytest.mark.parametrize("plot", ["splits", "partition", "size", "icicle"])
-def test_a_plain_subplot_gives_way_to_its_labels(plot):
-    figure, ax = plt.subplots()
+@pytest.mark.parametrize("size", [(6.4, 4.8), (3.4, 2.6)])
+def test_a_plain_subplot_gives_way_to_its_labels(plot, size):
+    figure, ax = plt.subplots(figsize=size)
     PLOTS[plot](tree_of(penguins), ax=ax)
     assert figures.faults(figure) == []
 

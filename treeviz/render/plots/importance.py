@@ -71,13 +71,14 @@ def plot_importance(
     if row is None:
         amounts, names, notes = shown.feature_importances, shown.feature_names, []
         ranked = np.argsort(-amounts, kind="stable")[: np.count_nonzero(amounts > 0)]
-        heading, measure = "Feature importance", "share of the gain of all splits"
+        headings, measure = ["Feature importance"], "share of the gain of all splits"
         if unused := len(amounts) - len(ranked):
             notes.append(_without_gain(names, amounts, unused))
     else:
         account = _account(shown, row, output, label)
         amounts, names, ranked = account.contributions, shown.feature_names, account.ranked
-        heading, measure = "Feature importance for this row", f"change in the {account.measure}"
+        headings = ["Feature importance for this row", "For this row"]
+        measure = f"change in the {account.measure}"
         ends = (number(end, np.abs(amounts).sum()) for end in (account.baseline, account.score))
         notes = ["From {} before any split to {} for this row.".format(*ends)]
 
@@ -90,7 +91,7 @@ def plot_importance(
     _bars(panel, *_lumped(amounts, names, ranked, most), room, signed=row is not None)
     panel.label(measure * bool(len(ranked)))
     facts, more = _about(shown, panel, title)
-    return panel.finish(heading if title is None else title, facts, notes + more)
+    return panel.finish(panel.headline(title, *headings), facts, notes + more)
 
 
 def _account(model: Tree | Ensemble, row: Any, output: Any, label: Any) -> Account:

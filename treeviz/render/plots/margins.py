@@ -58,6 +58,8 @@ def shrink_axes(ax: Any) -> None:
     # A subplot's place is that of its grid, so that drawing on it again does not shrink it again.
     place = spec.get_position(ax.figure).transformed(to_pixels) if spec else ax.bbox
     allowed = place.get_points() + _USUAL_LABELS * ax.figure.dpi / 72
+    # A small figure's own margins are narrower than the usual labels.
+    allowed = allowed.clip(*ax.figure.bbox.padded(-2 * ax.figure.dpi / 72).get_points())
     labels = ax.get_tightbbox().get_points() - ax.bbox.get_points()
     (low, high), (inner_low, inner_high) = place.get_points(), allowed - labels
     box = Bbox([np.maximum(low, inner_low), np.minimum(high, inner_high)])
