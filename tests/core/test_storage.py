@@ -174,7 +174,7 @@ def test_the_format_keeps_up_with_the_core():
     counts = {
         nodes.NodeTable: 16,
         schema.Feature: 7,
-        schema.Schema: 3,
+        schema.Schema: 4,
         target.Output: 4,
         target.Target: 3,
         training.Training: 8,

@@ -277,11 +277,14 @@ def test_zeros_of_a_sparse_output_are_missing_to_xgboost(numbers):
 
 
 @pytest.mark.parametrize("step", [pre.StandardScaler(), pre.MinMaxScaler()])
-def test_float32_data_is_scaled_in_float32(step):
+def test_float32_data_is_scaled_in_float32(step, tmp_path):
     X, y = table("value")
     X = X.astype(np.float32)
     pipeline = fit(SimpleImputer(), step, XGB, X=X, y=y)
     assert_array_equal(tv.read(pipeline, X).apply(X), leaves_of(pipeline, X))
+    # The imputer recalls the type, so that even a saved file needs no X.
+    tv.read(pipeline).save(tmp_path / "model.json")
+    assert_array_equal(tv.load(tmp_path / "model.json").apply(X), leaves_of(pipeline, X))
 
 
 def test_float32_rows_without_x_get_the_pipelines_leaves_or_an_error():

@@ -86,7 +86,8 @@ def imputer(step: Any, flow: Flow, out: Tap) -> Tracks:
     """SimpleImputer. A column without any value in training is gone, but keeps its indicator."""
     flags = indicator(step.indicator_, flow, out) if step.add_indicator else []
     flagged = set(step.indicator_.features_.tolist()) if step.add_indicator else set()
-    dtype, tracks = _working_type(flow), list[Track | None]()
+    dtype, tracks = _working_type(flow, getattr(step, "_fit_dtype", None)), list[Track | None]()
+    is_known = dtype == np.float32 or all(each.dtype is not None for each in flow.tracks)
     for j, fill in enumerate(step.statistics_.tolist()):
         if pd.isna(fill) and not step.keep_empty_features:
             continue
@@ -94,7 +95,7 @@ def imputer(step: Any, flow: Flow, out: Tap) -> Tracks:
         fill = float(np.float32(fill)) if dtype == np.float32 else fill
         output = Source(out, len(tracks), track.name)
         op = Op("fill", partial(_filled, fill), values=(fill,), output=output)
-        known = dtype if all(each.dtype is not None for each in flow.tracks) else None
+        known = dtype if is_known else None
         tracks.append(track.then(op, dtype=known, saw_missing=track.saw_missing or j in flagged))
     return tracks + (flags or [])
 
