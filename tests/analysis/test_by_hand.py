@@ -34,7 +34,7 @@ def test_each_formula_comes_to_its_result(criterion, weights, y):
 
 def test_any_threshold_can_be_worked():
     found = tv.splits(tv.grow({"value": [30, 120, 150, 390, 400, 300, 500]}, [0, 0, 1, 0, 0, 1, 0]))
-    assert "after = 2/7 × 0 + 5/7 × 0.48 = 0.343" in str(found.by_hand("value", 140))
+    assert "after = 2/7 × 0 + 5/7 × 0.48 = 0.3429" in str(found.by_hand("value", 140))
     with pytest.raises(ValueError, match="no such split"):
         found.by_hand("value", 1000)
 

@@ -79,7 +79,7 @@ def test_every_form_of_row_takes_the_same_path(penguins):
     forms = [row.to_dict(), row.to_numpy(), row.tolist(), X.iloc[[200]], pl.from_pandas(X)[200]]
     forms += [X.to_records(index=False)[200], list(X.itertuples())[200], [row.to_dict()]]
     forms += [X.iloc[[200]].to_dict("list"), list(X.add_suffix(" €").itertuples())[200]]
-    assert tree.predict(row.to_dict()).tolist() == tree.predict(X.iloc[[200]]).tolist()
+    assert [*tree.predict(row), *tree.predict(row.to_dict())] == [tree.predict(X)[200]] * 2
     assert {tv.to_text(tree, row=form) for form in forms} == {tv.to_text(tree, row=row)}
 
 

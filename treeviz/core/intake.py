@@ -10,7 +10,7 @@ from treeviz.core import columns
 from treeviz.core.dataset import Dataset
 from treeviz.core.numbers import count, listing
 from treeviz.core.schema import Schema
-from treeviz.core.tables import Table, is_sparse, one_row
+from treeviz.core.tables import Table, is_record, is_series, is_sparse, one_row
 
 
 def learn(X: Any) -> tuple[Schema, Dataset]:
@@ -48,6 +48,8 @@ def encode(schema: Schema, X: Any, *, copy: bool = False) -> Dataset:
     """X in a schema's order and encoding. Data that is kept needs `copy`: the user may change X."""
     if isinstance(X, Dataset):
         return X
+    if is_record(X) or (len(schema) > 1 and not schema.prepare and is_series(X, schema.names)):
+        return encode_row(schema, X)
     data = schema.prepare(X) if schema.prepare else _encode(schema, _table(X), copy)
     if schema.check:
         schema.check(X, data)

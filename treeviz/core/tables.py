@@ -68,6 +68,11 @@ def is_record(data: Any) -> bool:
     return isinstance(data, Mapping) and all(np.ndim(value) == 0 for value in data.values())
 
 
+def is_series(data: Any, names: list[str]) -> bool:
+    """Whether this is a pandas Series that holds one row, with some of these names as its index."""
+    return _is_pandas(data, "Series") and data.index.isin(names).any()
+
+
 def _is_flat(row: Any) -> bool:
     if isinstance(row, list | tuple):
         return not (row and isinstance(row[0], Mapping))
@@ -124,7 +129,7 @@ def _frame(data: Any, what: str) -> "pd.DataFrame | None":
     import pandas as pd
 
     if isinstance(data, Mapping | list | tuple):
-        return one_row(data) if data and is_record(data) else pd.DataFrame(data)
+        return one_row(data) if is_record(data) else pd.DataFrame(data)
     if isinstance(data, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
         series = pd.Series(data)
         return series.to_frame(0 if series.name is None else series.name)

@@ -39,7 +39,7 @@ class Outline(treelib.Tree):
         sorting: bool,
     ) -> Iterator[tuple[str, Any]]:
         upright, tee, corner = strokes
-        stack = [(self[self.root if nid is None else nid], "", "")]
+        stack = [(self.nodes[self.root if nid is None else nid], "", "")]
         while stack:
             node, lead, indent = stack.pop()
             yield lead, node

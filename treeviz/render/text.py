@@ -138,7 +138,8 @@ def _heading(subject: Subject) -> list[str]:
 def _outline(subject: Subject) -> Outline:
     outline, ids, parent = Outline(), subject.labels.nodes.id, subject.labels.nodes.parent
     for place, (at, tag) in enumerate(_tags(subject)):
-        outline.add_node(Line(tag, ids.item(at), place), ids.item(parent[at]) if place else None)
+        above = outline.nodes[ids.item(parent[at])] if place else None
+        outline.add_node(Line(tag, ids.item(at), place), above)
     return outline
 
 

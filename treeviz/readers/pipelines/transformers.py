@@ -159,9 +159,7 @@ def _codes(step: Any) -> Any:
     columns = {}
     for j, labels in enumerate(step.categories_):
         is_ordered = labels.dtype.kind in "iufMm"
-        unseen = (
-            np.nanmax([*labels, labels.dtype.type(0, *_unit(labels))]) + 1 if is_ordered else "\0?"
-        )
+        unseen = _beyond(labels) if is_ordered else "\0?"
         values = np.array(
             [*labels, *[unseen] * (n_rows - len(labels))], None if is_ordered else object
         )
@@ -171,8 +169,11 @@ def _codes(step: Any) -> Any:
     return codes.tocsc() if hasattr(codes, "tocsc") else codes
 
 
-def _unit(labels: Array) -> tuple[str, ...]:
-    return np.datetime_data(labels.dtype)[:1] if labels.dtype.kind in "Mm" else ()
+def _beyond(labels: Array) -> Any:
+    """A number, date or duration above all labels."""
+    if labels.dtype.kind not in "Mm":
+        return np.nanmax([*labels, labels.dtype.type(0)]) + 1
+    return (labels.view(np.int64).max(initial=0) + 1).view(labels.dtype)
 
 
 def _looked_up(table: Any, column: int, rows: Floats) -> Floats:
