@@ -18,7 +18,7 @@ from sklearn.tree import DecisionTreeClassifier, plot_tree
 
 import treeviz as tv
 from benchmarks.timing import duration, ratio, seconds, table
-from treeviz.analysis.splits import Splits
+from treeviz.analysis.splitting.splits import Splits
 from treeviz.widgets import curves
 
 # Each step starts a frame. A message posted in it arrives once that frame has been painted.

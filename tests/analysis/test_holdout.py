@@ -10,7 +10,7 @@ from sklearn.ensemble import GradientBoostingRegressor, RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treeviz as tv
-from treeviz.analysis import evidence
+from treeviz.analysis.checking import evidence
 
 
 def members(model, X):

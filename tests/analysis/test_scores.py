@@ -10,8 +10,8 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import treeviz as tv
-from treeviz.analysis.holdout import Holdout
-from treeviz.analysis.scores import Scores
+from treeviz.analysis.checking.holdout import Holdout
+from treeviz.analysis.checking.scores import Scores
 
 LIMITS = ["max_depth", "max_leaf_nodes", "ccp_alpha"]
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from treeviz.analysis import totals
+from treeviz.analysis.checking import totals
 from treeviz.analysis.quantiles import node_quantiles
 from treeviz.core.arrays import Array, Floats
 from treeviz.core.labels import labels_for

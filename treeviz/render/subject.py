@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from treeviz.analysis.checking.holdout import Holdout
 from treeviz.analysis.folding import fold
-from treeviz.analysis.holdout import Holdout
 from treeviz.core.labels import Labels
 from treeviz.core.tree import Tree
 from treeviz.core.wording import Wording

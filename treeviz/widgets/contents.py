@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from treeviz.analysis.checking.scores import Losses, Scores
 from treeviz.analysis.folding import MAX_NODES, fold, importance
-from treeviz.analysis.scores import Losses, Scores
 from treeviz.core import cutting
 from treeviz.core.arrays import Ints
 from treeviz.core.numbers import number, shortest_decimal

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from treeviz.analysis.candidates import FeatureSplits, Split
-from treeviz.analysis.splits import Splits
+from treeviz.analysis.splitting.candidates import FeatureSplits, Split
+from treeviz.analysis.splitting.splits import Splits
 from treeviz.cart.batch import LEFT, SIDES
 from treeviz.core.arrays import Floats, Ints
 from treeviz.core.numbers import count, number, percent

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from treeviz.analysis.holdout import Holdout
-from treeviz.analysis.scores import Scores
-from treeviz.analysis.splits import Splits
-from treeviz.analysis.valid import separate
+from treeviz.analysis.checking.holdout import Holdout
+from treeviz.analysis.checking.scores import Scores
+from treeviz.analysis.checking.valid import separate
+from treeviz.analysis.splitting.splits import Splits
 from treeviz.cart.forcing import turns
 from treeviz.cart.grow import grow
 from treeviz.core import intake

@@ -7,7 +7,7 @@ import numpy as np
 import traitlets
 
 from treeviz.analysis.folding import fold
-from treeviz.analysis.splits import Splits
+from treeviz.analysis.splitting.splits import Splits
 from treeviz.core import files, intake
 from treeviz.core.arrays import Ints
 from treeviz.core.cutting import check_number

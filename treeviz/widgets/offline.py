@@ -3,7 +3,7 @@
 import json
 from html import escape
 
-from treeviz.analysis.splits import Splits
+from treeviz.analysis.splitting.splits import Splits
 from treeviz.core.numbers import count
 from treeviz.core.tree import Tree
 from treeviz.render.diagram.cards import Cards

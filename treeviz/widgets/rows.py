@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from treeviz.analysis.account import Account
-from treeviz.analysis.given_row import GivenRow
+from treeviz.analysis.explaining.account import Account
+from treeviz.analysis.explaining.given_row import GivenRow
 from treeviz.core import columns
 from treeviz.core.ensemble import Ensemble
 from treeviz.core.schema import Feature, Schema

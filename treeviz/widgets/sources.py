@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from treeviz.analysis.given_row import decode
-from treeviz.analysis.valid import separate
+from treeviz.analysis.checking.valid import separate
+from treeviz.analysis.explaining.given_row import decode
 from treeviz.core.arrays import Floats, Ints
 from treeviz.core.dataset import Dataset
 from treeviz.core.ensemble import Ensemble

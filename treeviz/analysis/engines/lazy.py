@@ -8,7 +8,7 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 
-from treeviz.analysis import totals
+from treeviz.analysis.checking import totals
 from treeviz.analysis.engines.branches import Branches
 from treeviz.analysis.engines.cases import Cases
 from treeviz.analysis.engines.columns import Column, held_as

@@ -16,7 +16,7 @@ from treeviz.render.diagram.scene import Box, Item, rulers
 from treeviz.render.theme import Theme, ThemeLike, as_theme
 
 if TYPE_CHECKING:
-    from treeviz.analysis.holdout import Holdout
+    from treeviz.analysis.checking.holdout import Holdout
 
 MAX_OUTPUTS = 8
 """A card lists so many outputs. Its tooltip has them all."""
@@ -64,7 +64,7 @@ class Cards:
         holdout, k = None, labels_for(tree).output(output)
         if valid is not None:
             # This loads scipy, which most drawings can do without.
-            from treeviz.analysis.holdout import Holdout
+            from treeviz.analysis.checking.holdout import Holdout
 
             holdout = valid if isinstance(valid, Holdout) else Holdout(tree, valid, output=k)
             if holdout.tree is not tree or holdout.output != k:

@@ -5,8 +5,8 @@ from typing import Any, Literal
 import numpy as np
 from matplotlib.axes import Axes
 
-from treeviz.analysis.holdout import Holdout
-from treeviz.analysis.scores import Curve, Limit, Scores
+from treeviz.analysis.checking.holdout import Holdout
+from treeviz.analysis.checking.scores import Curve, Limit, Scores
 from treeviz.core.arrays import Floats
 from treeviz.core.numbers import count, exact, number, shortest_decimal
 from treeviz.core.schema import Names

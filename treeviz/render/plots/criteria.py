@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from treeviz.analysis.two_classes import IMPURITY
+from treeviz.analysis.splitting.two_classes import IMPURITY
 from treeviz.core.labels import Labels, labels_for
 from treeviz.core.numbers import number
 from treeviz.core.schema import Names

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from treeviz.analysis.account import Account
+from treeviz.analysis.explaining.account import Account
 from treeviz.core.arrays import Floats, Ints
 from treeviz.core.cutting import check_number
 from treeviz.core.ensemble import Ensemble

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import to_rgb, to_rgba_array
 
-from treeviz.analysis.totals import is_scored
+from treeviz.analysis.checking.totals import is_scored
 from treeviz.core.arrays import Floats
 from treeviz.core.labels import Labels
 from treeviz.core.wording import Wording

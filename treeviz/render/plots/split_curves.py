@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from matplotlib.lines import Line2D
 
-from treeviz.analysis.candidates import FeatureSplits, Split
-from treeviz.analysis.split_views import SplitView
-from treeviz.analysis.splits import Splits
-from treeviz.analysis.verdict import several
+from treeviz.analysis.splitting.candidates import FeatureSplits, Split
+from treeviz.analysis.splitting.split_views import SplitView
+from treeviz.analysis.splitting.splits import Splits
+from treeviz.analysis.splitting.verdict import several
 from treeviz.core.arrays import Floats
 from treeviz.core.numbers import count, number
 from treeviz.render.plots.outcome import Outcome

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from treeviz.analysis.candidates import FeatureSplits
-from treeviz.analysis.splits import Splits
+from treeviz.analysis.splitting.candidates import FeatureSplits
+from treeviz.analysis.splitting.splits import Splits
 from treeviz.core.cutting import check_number
 from treeviz.core.numbers import count
 from treeviz.core.schema import Names

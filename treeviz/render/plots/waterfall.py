@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from treeviz.analysis.account import Account
-from treeviz.analysis.explain import Explanation, explain
+from treeviz.analysis.explaining.account import Account
+from treeviz.analysis.explaining.explain import Explanation, explain
 from treeviz.core.cutting import check_number
 from treeviz.core.schema import Names
 from treeviz.render.plots.panel import SMALL, Panel

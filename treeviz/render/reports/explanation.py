@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from treeviz.analysis.account import Account
-from treeviz.analysis.changes import Change
+from treeviz.analysis.explaining.account import Account
+from treeviz.analysis.explaining.changes import Change
 from treeviz.core.arrays import Array
 from treeviz.core.numbers import count, number, percent
 from treeviz.core.tree import Tree

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from treeviz.analysis.holdout import Holdout
-from treeviz.analysis.rule_table import RuleTable
+from treeviz.analysis.checking.holdout import Holdout
+from treeviz.analysis.rules.rule_table import RuleTable
 from treeviz.core.arrays import Ints
 from treeviz.core.numbers import count, number, percent
 from treeviz.core.tree import Tree

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treeviz.analysis.account import Account
+from treeviz.analysis.explaining.account import Account
 from treeviz.core.arrays import Ints
 from treeviz.core.numbers import count, number, percent
 from treeviz.core.tree import Tree

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from treeviz.analysis.summary import Summary
+from treeviz.analysis.explaining.summary import Summary
 from treeviz.core.numbers import count, number, percent
 from treeviz.render.reports.report import Bar, Cell, Column, Report, Table
 from treeviz.render.theme import Theme

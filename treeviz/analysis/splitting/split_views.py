@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from treeviz.analysis.candidates import FeatureSplits, Split
 from treeviz.analysis.leaf_groups import tally
+from treeviz.analysis.splitting.candidates import FeatureSplits, Split
 from treeviz.cart.scan import SubsetScan
 from treeviz.core.arrays import Bools, Floats, Ints
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from treeviz.analysis.goals import predicts
-from treeviz.analysis.rule import Rule
-from treeviz.analysis.rule_table import RuleTable
+from treeviz.analysis.rules.rule import Rule
+from treeviz.analysis.rules.rule_table import RuleTable
 from treeviz.core.arrays import Array, Bools, Ints
 from treeviz.core.cutting import check_number
 from treeviz.core.numbers import listing

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from treeviz.analysis.splits import Splits
-from treeviz.analysis.verdict import several
+from treeviz.analysis.splitting.splits import Splits
+from treeviz.analysis.splitting.verdict import several
 from treeviz.core.arrays import Bools, Floats, Ints
 from treeviz.core.cutting import ranks
 from treeviz.core.labels import labels_for

@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from treeviz.analysis import totals
-from treeviz.analysis.holdout import Holdout
+from treeviz.analysis.checking import totals
+from treeviz.analysis.checking.holdout import Holdout
 from treeviz.core import cutting
 from treeviz.core.arrays import Floats, Ints
 from treeviz.core.tree import Tree

@@ -14,7 +14,7 @@ from treeviz.core.conditions import Condition, Subset, sides
 from treeviz.core.numbers import number
 
 if TYPE_CHECKING:
-    from treeviz.analysis.splits import Splits
+    from treeviz.analysis.splitting.splits import Splits
 
 
 class CategoryOrder(NamedTuple):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from treeviz.analysis import totals
+from treeviz.analysis.checking import totals
 from treeviz.core import intake
 from treeviz.core.dataset import Dataset
 from treeviz.core.ensemble import Ensemble

@@ -12,8 +12,8 @@ from treeviz.core.numbers import count, number
 from treeviz.core.stops import stop_reason
 
 if TYPE_CHECKING:
-    from treeviz.analysis.candidates import Split
-    from treeviz.analysis.splits import Splits
+    from treeviz.analysis.splitting.candidates import Split
+    from treeviz.analysis.splitting.splits import Splits
 
 _NAMED = 4
 _LISTED = 10

@@ -13,7 +13,7 @@ from treeviz.core.arrays import Floats
 from treeviz.core.numbers import number
 
 if TYPE_CHECKING:
-    from treeviz.analysis.candidates import Split
+    from treeviz.analysis.splitting.candidates import Split
 
 _MOST_TERMS = 6
 """A longer sum shows its first terms and its last."""

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from treeviz.analysis import totals
-from treeviz.analysis.holdout import Holdout
+from treeviz.analysis.checking import totals
+from treeviz.analysis.checking.holdout import Holdout
 from treeviz.core import intake
 from treeviz.core.arrays import Array, Bools, Ints
 from treeviz.core.labels import Labels, labels_for

@@ -7,7 +7,7 @@ gives a p-value for each node.
 import numpy as np
 import scipy  # It loads `special` on first use, which keeps a cold start short.
 
-from treeviz.analysis.totals import Totals
+from treeviz.analysis.checking.totals import Totals
 from treeviz.core.arrays import Floats, Ints
 
 LEVEL = 0.05

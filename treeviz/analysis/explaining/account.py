@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from treeviz.analysis.contributions import Paths
-from treeviz.analysis.given_row import GivenRow
-from treeviz.analysis.votes import can_vote, serving, solo_scores
+from treeviz.analysis.explaining.contributions import Paths
+from treeviz.analysis.explaining.given_row import GivenRow
+from treeviz.analysis.explaining.votes import can_vote, serving, solo_scores
 from treeviz.core.arrays import Array, Floats, Ints
 from treeviz.core.combination import TARGET_UNITS, mean_of
 from treeviz.core.conditions import Condition

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import coo_array
 
-from treeviz.analysis.votes import can_vote, serving, solo_scores
+from treeviz.analysis.explaining.votes import can_vote, serving, solo_scores
 from treeviz.core.arrays import Floats
 from treeviz.core.dataset import Dataset
 from treeviz.core.ensemble import Ensemble

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from treeviz.analysis.rule_table import RuleTable
+from treeviz.analysis.rules.rule_table import RuleTable
 from treeviz.core.arrays import Bools
 
 

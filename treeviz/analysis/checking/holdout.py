@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from treeviz.analysis import evidence, totals
-from treeviz.analysis.valid import measure
+from treeviz.analysis.checking import evidence, totals
+from treeviz.analysis.checking.valid import measure
 from treeviz.core.arrays import Array, Bools, Floats, Ints
 from treeviz.core.numbers import count, number, percent
 from treeviz.core.schema import Names

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from treeviz.analysis import verdict
-from treeviz.analysis.by_hand import Working
-from treeviz.analysis.candidates import FeatureSplits, Split
+from treeviz.analysis.splitting import verdict
+from treeviz.analysis.splitting.by_hand import Working
+from treeviz.analysis.splitting.candidates import FeatureSplits, Split
 from treeviz.cart.batch import Batch
 from treeviz.cart.criteria import CRITERIA
 from treeviz.cart.forcing import encode_threshold, members

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from treeviz.analysis.likeness import Likeness, likeness
+from treeviz.analysis.explaining.likeness import Likeness, likeness
 from treeviz.core.arrays import Ints
 from treeviz.core.conditions import Subset, split_sides
 from treeviz.core.cutting import check_number

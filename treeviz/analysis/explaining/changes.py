@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from treeviz.analysis.given_row import GivenRow, decode, read_for
+from treeviz.analysis.explaining.given_row import GivenRow, decode, read_for
+from treeviz.analysis.explaining.natural_values import NaturalValues
 from treeviz.analysis.goals import predicts
-from treeviz.analysis.natural_values import NaturalValues
 from treeviz.core.arrays import Bools
 from treeviz.core.conditions import Condition, Regions
 from treeviz.core.labels import Labels, labels_for
