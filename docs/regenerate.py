@@ -71,7 +71,7 @@ def save(picture: Any, path: Path) -> None:
 
 def photograph_explorer(page_path: Path, picture_path: Path) -> None:
     full, valid, row = penguins()
-    tv.explore(full, valid=valid, row=row, max_leaf_nodes=5).save(page_path)
+    tv.explore(full, valid=valid, row=row, max_leaf_nodes=5).save(page_path, min_rows=1)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(
