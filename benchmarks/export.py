@@ -38,7 +38,7 @@ def exports(diamonds, folder: Path) -> Iterator[list[str]]:
         "tree, 1,000 leaves": DecisionTreeRegressor(max_leaf_nodes=1000),
         "tree, 10,000 leaves": DecisionTreeRegressor(max_leaf_nodes=10_000),
         "forest, 100 trees of depth 8": RandomForestRegressor(100, max_depth=8, max_samples=5000),
-        "XGBoost, 500 trees of depth 6": XGBRegressor(n_estimators=500, max_depth=6),
+        "XGBoost, 100 trees of depth 6": XGBRegressor(n_estimators=100, max_depth=6),
     }
     path = folder / "model.json"
     for name, model in models.items():

@@ -98,8 +98,8 @@ def race(case: Case) -> list[str]:
     name, X, y, criterion, depth = case
     options = {"criterion": criterion, "max_depth": depth}
     kind = DecisionTreeClassifier if criterion in ("gini", "entropy") else DecisionTreeRegressor
-    ours = seconds(lambda: tv.grow(X, y, progress=False, **options), budget=1)
-    sklearn = ratio(seconds(lambda: kind(**options).fit(X, y), budget=1), ours)
+    ours = seconds(lambda: tv.grow(X, y, progress=False, **options))
+    sklearn = ratio(seconds(lambda: kind(**options).fit(X, y)), ours)
     size = f"{X.shape[0]:,} × {X.shape[1]:,}"
     return [name, size, criterion, str(depth or "full"), duration(ours), sklearn, _ydf(case, ours)]
 
@@ -155,4 +155,4 @@ def _ydf(case: Case, ours: float) -> str:
         num_threads=1,
     )
     data = columns | {"y": np.asarray(case.y)}
-    return ratio(seconds(lambda: learner.train(data, verbose=0), budget=1), ours)
+    return ratio(seconds(lambda: learner.train(data, verbose=0)), ours)

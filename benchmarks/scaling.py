@@ -99,6 +99,7 @@ def rows(inputs: dict[str, tuple], folder: Path) -> Iterator[list[str]]:
         job(Case(replace(tree, nodes=replace(tree.nodes)), X, y, folder))
 
     for name, job in JOBS.items():
+        run(job, *inputs["chain of 150"])  # Imports are timed apart, as a cold start.
         times = (seconds(partial(run, job, *each), budget=0.3, most=3) for each in inputs.values())
         yield [name, *map(duration, times)]
 
