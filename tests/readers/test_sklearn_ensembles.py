@@ -124,6 +124,7 @@ def test_float64_thresholds_keep_the_digits_that_tell_them_apart():
         sk.RandomForestClassifier(**FEW, class_weight="balanced", max_samples=0.7),
         sk.RandomForestClassifier(**FEW, class_weight="balanced_subsample"),
         sk.ExtraTreesClassifier(**FEW, class_weight={"Adelie": 3, "Gentoo": 1, "Chinstrap": 2}),
+        sk.ExtraTreesClassifier(**FEW, class_weight="balanced"),
         sk.BaggingClassifier(**FEW, max_features=2),
         sk.BaggingClassifier(DecisionTreeClassifier(class_weight={0: 2, 1: 1, 2: 5}), **FEW),
     ],

@@ -29,7 +29,8 @@ class Training:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     """Under sklearn's names: max_depth, min_samples_leaf, max_features, splitter and the like."""
     class_weight: Any = None
-    """As sklearn takes it: "balanced", a dict by label, or a list of dicts."""
+    """As sklearn takes it: "balanced", a dict by label, or a list of dicts. "balanced_subsample"
+    counts the classes through `draws`, or else through the sample weights."""
     draws: Floats | None = None
     """For an ensemble's member, the weight that its sampling gave each training row."""
     draws_are_weights: bool = False
@@ -49,7 +50,8 @@ class Training:
             sample_weight = None
         factors = [factor for factor in (sample_weight, self.draws) if factor is not None]
         if self.class_weight is not None and y is not None:
-            factors += _class_weights(self.class_weight, target, y, self.draws)
+            sample = sample_weight if self.draws is None else self.draws
+            factors += _class_weights(self.class_weight, target, y, sample)
         return np.prod(factors, axis=0) if factors else None
 
 
@@ -67,7 +69,7 @@ def encode_weights(sample_weight: Any, n_rows: int) -> Floats | None:
 
 
 def _class_weights(
-    class_weight: Any, target: Target, y: Floats, draws: Floats | None
+    class_weight: Any, target: Target, y: Floats, sample: Floats | None
 ) -> list[Floats]:
     if not target.is_classification:
         raise ValueError("class_weight is for classification. For regression use sample_weight.")
@@ -78,15 +80,15 @@ def _class_weights(
         )
     codes = y.astype(np.intp).T
     return [
-        _by_class(*parts, draws)[parts[2]]
+        _by_class(*parts, sample)[parts[2]]
         for parts in zip(each, target.outputs, codes, strict=True)
     ]
 
 
-def _by_class(class_weight: Any, output: Output, codes: Any, draws: Floats | None) -> Floats:
+def _by_class(class_weight: Any, output: Output, codes: Any, sample: Floats | None) -> Floats:
     labels = np.asarray(output.classes).tolist()
     if class_weight in ("balanced", "balanced_subsample"):
-        sizes = np.bincount(codes, None if class_weight == "balanced" else draws, len(labels))
+        sizes = np.bincount(codes, None if class_weight == "balanced" else sample, len(labels))
         return sizes.sum() / (np.count_nonzero(sizes) * np.where(sizes > 0, sizes, 1))
     if not isinstance(class_weight, Mapping):
         raise ValueError(f'class_weight is {class_weight!r}. Use "balanced" or a dict by label.')

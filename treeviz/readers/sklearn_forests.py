@@ -136,9 +136,11 @@ class _Forest(_Trees):
         class_weight = self.model.class_weight
         per_draw = class_weight == "balanced_subsample"
         if not self.model.bootstrap:
-            return replace(
-                super().training(k), class_weight="balanced" if per_draw else class_weight
-            )
+            if isinstance(class_weight, str):
+                # Since 1.9, a forest balances the classes' weights, not their rows.
+                by_weight = hasattr(self.model, "_sample_weight")
+                class_weight = "balanced_subsample" if by_weight else "balanced"
+            return replace(super().training(k), class_weight=class_weight)
         training = self._drawn(k, "estimators_")
         applied = per_draw or not training.draws_are_weights
         return replace(training, class_weight=class_weight if applied else None)
