@@ -43,7 +43,7 @@ def test_leaves_and_predictions_are_the_models(model, task):
     model = clone(model).set_params(random_state=0).fit(X, y)
     tree = assert_agree(model, X)
     assert_array_equal(tree.nodes.n_rows, model.tree_.n_node_samples)
-    if SKLEARN >= (1, 8):  # Before, missing values could make its impurities negative.
+    if SKLEARN >= (1, 9):  # Before, missing values could make its impurities negative.
         assert_allclose(tree.feature_importances, model.feature_importances_, atol=1e-9)
 
 
