@@ -117,10 +117,9 @@ def match(schema: Schema, table: Table, by_name: bool = False) -> list[int]:
     """Where in the table each feature is."""
     if table.names is not None:
         position = {name: at for at, name in enumerate(table.names)}
-        if len(joined := {name.replace(" ", "_"): at for name, at in position.items()}) == len(
-            position
-        ):
-            # LightGBM keeps "bill length" as "bill_length".
+        # LightGBM keeps "bill length" as "bill_length".
+        joined = {name.replace(" ", "_"): at for name, at in position.items()}
+        if len(joined) == len(position):
             position = joined | position
         wanted = [feature.column or feature.name for feature in schema.features]
         for names in (wanted, schema.names):

@@ -35,10 +35,6 @@ class Holdout:
         """Whether there is a y that the predictions can be compared with."""
         return self.totals.hits is not None or self.totals.mean is not None
 
-    @property
-    def score_name(self) -> str:
-        return "accuracy" if self.tree.target.is_classification else "RMSE"
-
     @cached_property
     def score(self) -> Floats:
         """The accuracy of each node's prediction, or the root of its mean squared error."""
